@@ -25,6 +25,12 @@ def test_reading_a_result_imports_no_model_or_gpl_library():
     assert not modules & {"torch", "numba", "pingouin", "sklearn"}
 
 
+def test_a_plugins_process_starts_without_the_libraries_of_an_audit():
+    modules = imported_by("import biasaudit.generators.worker; from biasaudit import CHANNELS")
+    assert "numpy" in modules
+    assert not modules & {"torch", "pandas", "scipy"}
+
+
 def test_every_public_name_resolves_and_audit_stays_a_function():
     import biasaudit.auditing.api
 

@@ -10,14 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice, starmap
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import charset_normalizer
 import numpy as np
-import pandas as pd
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.files import check_exists
+
+if TYPE_CHECKING:  # A plug-in's process comes by here, and pandas would double its start.
+    import pandas as pd
 
 SEPARATORS = (",", ";", "\t", "|")
 DECODING: dict[str, Any] = {
@@ -47,7 +49,7 @@ class Table:
     """Text cells under a header. `cells` has the columns' keys as names and line numbers as its index."""
 
     path: Path
-    cells: pd.DataFrame
+    cells: "pd.DataFrame"
     names: dict[str, str]
     """Each column's name as written, by key."""
 
@@ -72,6 +74,8 @@ def key(name: str) -> str:
 
 def to_text(value: object) -> str:
     """An array's value as a cell: empty if missing, and a whole number without decimals."""
+    import pandas as pd
+
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     if pd.isna(value) is True:
@@ -79,8 +83,10 @@ def to_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def to_numbers(text: pd.Series) -> np.ndarray:
+def to_numbers(text: "pd.Series") -> np.ndarray:
     """Floats from text with a decimal point or comma; NaN where a cell is no number."""
+    import pandas as pd
+
     plain = text.str.replace(",", ".", regex=False).str.replace("\N{MINUS SIGN}", "-", regex=False)
     return np.array(pd.to_numeric(plain, errors="coerce"), dtype=float)
 
@@ -195,6 +201,8 @@ def read_table(path: Path, known: Collection[str] = ()) -> Table:
 
 def as_table(path: Path, names: list[str], rows: dict[int, list[str]]) -> Table:
     """From distinct names, and rows by their numbers."""
+    import pandas as pd
+
     columns = [key(name) or f"column_{index + 1}" for index, name in enumerate(names)]
     frame = pd.DataFrame(list(rows.values()), columns=columns, index=list(rows), dtype=str)
     return Table(path, frame, {column: name or column for column, name in zip(columns, names, strict=True)})
@@ -274,6 +282,8 @@ def _likeliest_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tupl
 
 
 def _sheet_rows(path: Path, known: Collection[str]) -> list[Row]:
+    import pandas as pd
+
     with _open(path) as file:
         try:
             sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=str, na_filter=False)

@@ -1,6 +1,5 @@
 """Generators that are Python functions or objects, by the public protocol."""
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,14 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from biasaudit.core.clock import SAMPLES_PER_FRAME
-from biasaudit.core.devices import pick_device
 from biasaudit.core.errors import listing
 from biasaudit.core.files import file_digest
 from biasaudit.corpus.corpus import Corpus, Recording
-from biasaudit.generators.declarations import read_declarations
-from biasaudit.generators.failures import GeneratorError, definition, guarded
+from biasaudit.generators.failures import GeneratorError, guarded
 from biasaudit.generators.generator import Caller, Generator, Utterance
 from biasaudit.generators.motion import Motion, conform
+from biasaudit.generators.plugin import call, prepare
 from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, collect
 from biasaudit.motion.layout import OPENFACE, Layout
@@ -89,11 +87,6 @@ class Function(Generator):
         )
 
 
-def call(function: Any, speeches: Sequence[Speech], *, batch: bool) -> list[Any]:
-    """What a plug-in returns for each speech."""
-    return list(function.batch(speeches) if batch or not callable(function) else map(function, speeches))
-
-
 class Model(Function):
     """A bundled generator that `train` wrote."""
 
@@ -126,20 +119,5 @@ class Static(Function):
 
 def load_function(found: Callable[..., Any], name: str, device: str) -> Function:
     """A function, object or class as a generator that runs in this process."""
-    function = _instance(found, name, device) if inspect.isclass(found) else found
-    declared = read_declarations(function, name)
-    if not callable(function) and "batch_size" not in declared:
-        raise GeneratorError(
-            f"{name} is a {type(function).__name__}, which cannot be called. A generator is a function "
-            "of one argument, an object with __call__(self, speech), or the class of such an object."
-        )
-    return Function(function=function, loaded_as=name, written_at=definition(function), **declared)
-
-
-def _instance(cls: type, name: str, device: str) -> Any:
-    with guarded(f"Cannot create the generator {name}, whose class may require no argument but `device`"):
-        wants_device = "device" in inspect.signature(cls).parameters
-        options = {"device": str(pick_device(device))} if wants_device else {}
-        inspect.signature(cls).bind(**options)
-    with guarded(f"Cannot create the generator {name}"):
-        return cls(**options)
+    function, fields = prepare(found, name, device)
+    return Function(function=function, **fields)

@@ -6,15 +6,17 @@ import threading
 import traceback
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from biasaudit.core.errors import InputError
 from biasaudit.generators.failures import explain
-from biasaudit.generators.function import Function, call, load_function
 from biasaudit.generators.imports import resolve
 from biasaudit.generators.messages import receive, send
+from biasaudit.generators.plugin import call, prepare
 from biasaudit.generators.protocol import Speech
 from biasaudit.motion.formats.nested import portable
 from biasaudit.motion.outputs import SUBJECT
@@ -44,27 +46,24 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
 class _Worker:
     def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
         self.requests, self.answers = requests, answers
-        self._source: Function | None = None
+        self._function: Any = None
+        self._home: Path | None = None
         self._asking = threading.Lock()
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
-            return {"result": self._animate(**request) if self._source else self._load(**request)}
+            return {"result": self._load(**request) if self._function is None else self._animate(**request)}
         except (Exception, SystemExit) as error:
-            place = self._source.written_at if self._source else None
-            return {
-                "failure": explain(error, place[0] if place else None),
-                "traceback": traceback.format_exc(),
-            }
+            return {"failure": explain(error, self._home), "traceback": traceback.format_exc()}
 
     def _load(self, spec: str, name: str, device: str) -> dict[str, Any]:
-        self._source = load_function(resolve(spec), name, device)
-        return self._source.model_dump(mode="json", exclude_unset=True)
+        self._function, fields = prepare(resolve(spec), name, device)
+        self._home, _ = fields["written_at"] or (None, 0)
+        return to_jsonable_python(fields)
 
     def _animate(self, speeches: list[Any], batch: bool) -> list[Any]:
-        assert self._source is not None
         given = [self._speech(index, *each) for index, each in enumerate(speeches)]
-        return list(map(_output_and_problem, call(self._source.function, given, batch=batch)))
+        return list(map(_output_and_problem, call(self._function, given, batch=batch)))
 
     def _speech(
         self, index: int, waveform: np.ndarray, speaking: np.ndarray, seed: Any, state: Any
