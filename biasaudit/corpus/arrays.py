@@ -9,7 +9,7 @@ from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.tables import key, to_text
 from biasaudit.corpus.checks import SPLITS, copy_problems, id_problems, layout_problems, split_problems
-from biasaudit.corpus.recording import AudioFacts, Recording, TrackFacts
+from biasaudit.corpus.recording import AudioFacts, Recording
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.reading import read_object
 from biasaudit.motion.timing import check_rate
@@ -41,11 +41,12 @@ def recordings_from_arrays(
     )
     named, recordings, problems = [], [], []
     for index, speaker in enumerate(people):
+        part = {name: items[index] for name, items in lists.items()}
         recording = Recording(
-            id=to_text(lists["ids"][index]) or str(index).zfill(len(str(len(people) - 1))),
+            id=to_text(part["ids"]) or str(index).zfill(len(str(len(people) - 1))),
             speaker=speaker,
             columns={name: column[index] for name, column in columns.items()},
-            split=to_text(lists["splits"][index]).casefold() or None,
+            split=to_text(part["splits"]).casefold() or None,
         )
         named.append(recording)
         if recording.split not in (None, *SPLITS):
@@ -53,9 +54,7 @@ def recordings_from_arrays(
                 f"Recording {recording.id} has the split {recording.split!r}. Use {listing(SPLITS)}."
             )
         try:
-            recording = _with_audio(recording, lists["waveforms"][index], sample_rate)
-            recording = _with_track(recording, lists["tracks"][index], fps, declared)
-            recordings.append(_with_speaking(recording, lists["speaking"][index]))
+            recordings.append(_with_parts(recording, part, fps, sample_rate, declared))
         except InputError as error:
             problems.append(str(error))
     problems += id_problems(named) + split_problems(named)
@@ -70,25 +69,20 @@ def _per_recording(column: Any, people: list[str]) -> list[str]:
     return [by_speaker.get(speaker, "") for speaker in people]
 
 
-def _with_audio(recording: Recording, samples: Any, rate: int) -> Recording:
-    if samples is None:
+def _with_parts(
+    recording: Recording, part: Mapping[str, Any], fps: float, rate: int, declared: Declared
+) -> Recording:
+    if part["waveforms"] is not None:
+        waveform = to_waveform(part["waveforms"], rate, f"The waveform of recording {recording.id}")
+        recording = recording.with_audio(waveform, AudioFacts.of(waveform))
+    if part["tracks"] is not None:
+        subject = f"The track of recording {recording.id}"
+        track = read_object(subject, part["tracks"], declared, fps, recording.seconds)
+        track.values.flags.writeable = track.valid.flags.writeable = False
+        recording = recording.with_track(track)
+    if part["speaking"] is None:
         return recording
-    waveform = to_waveform(samples, rate, f"The waveform of recording {recording.id}")
-    return recording.with_audio(waveform, AudioFacts.of(waveform))
-
-
-def _with_track(recording: Recording, rows: Any, fps: float, declared: Declared) -> Recording:
-    if rows is None:
-        return recording
-    track = read_object(f"The track of recording {recording.id}", rows, declared, fps, recording.seconds)
-    track.values.flags.writeable = track.valid.flags.writeable = False
-    return recording.with_track(track, track, TrackFacts.of(track))
-
-
-def _with_speaking(recording: Recording, given: Any) -> Recording:
-    if given is None:
-        return recording
-    mask = np.asarray(given)
+    mask = np.asarray(part["speaking"])
     if mask.shape != (recording.frames or mask.size,) or not np.isin(mask, (0, 1)).all():
         raise InputError(
             f"`speaking` of recording {recording.id} has the shape {mask.shape} and the type {mask.dtype}. "

@@ -55,7 +55,9 @@ def describe(recordings: Sequence[Recording], attributes: Sequence[str]) -> tupl
     known = {name: read_labels(recordings, name)[0].group for name in attributes}
     counts = {
         one.id: {
-            **_track_counts(one, len(due), mixed_rates=len(rates) > 1),
+            **(one.facts.counts if one.facts else {}),
+            "missing-channels": one.facts is not None and len(one.facts.layout) < len(due),
+            "mixed-frame-rates": one.has_behavior and len(rates) > 1,
             "no-files": not one.frames,
             "speech-unknown": not one.knows_speech,
             "no-speech": one.knows_speech and not one.speaking().any(),
@@ -81,22 +83,3 @@ def describe(recordings: Sequence[Recording], attributes: Sequence[str]) -> tupl
             text = template.format(fps=FPS, gap=LONGEST_GAP, **amounts, **details)
             notes.append(Note(code=code, text=text, count=total, recordings=tuple(concerned)))
     return tuple(notes)
-
-
-def _track_counts(recording: Recording, channels: int, *, mixed_rates: bool) -> dict[str, int]:
-    if not (found := recording.facts):
-        return {}
-    return {
-        "failed-frames": found.reading.failed,
-        "interpolated-frames": found.reading.interpolated,
-        "frames-without-data": recording.frames - found.valid,
-        "windows-left-out": found.windows_left_out,
-        "empty-tracks": not found.valid,
-        "motionless-tracks": found.valid > 1 and not found.moves,
-        "missing-channels": len(found.layout) < channels,
-        "fields-left-out": bool(found.reading.left_out),
-        "odd-units": found.odd_units,
-        "given-frame-rate": found.reading.retimed,
-        "own-frame-rate": found.kept_own_rate,
-        "mixed-frame-rates": mixed_rates,
-    }

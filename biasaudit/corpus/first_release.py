@@ -29,7 +29,6 @@ def as_first_read(recording: Recording) -> Recording:
     if recording._audio_facts and audio.digest == recording._audio_facts.digest:
         return recording
     old = recording.with_audio(waveform, audio)
-    if isinstance(behavior, TrackFile) and recording.facts:
-        behavior = replace(behavior, options={**behavior.options, "seconds": old.seconds})
-        old = old.with_track(behavior, behavior.read(), recording.facts)
+    if isinstance(behavior, TrackFile):
+        old = old.with_track(replace(behavior, options={**behavior.options, "seconds": old.seconds}))
     return old if speaking is None else old.with_speaking(np.pad(speaking, (0, old.frames))[: old.frames])

@@ -1,10 +1,9 @@
-"""Manifests for public corpora, as they are downloaded."""
+"""Manifests for public corpora, as they are downloaded. Each importer returns what to tell its user."""
 
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -19,19 +18,7 @@ EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgust", "s
 LIBRISPEECH_NAME = re.compile(r"(\d+)-\d+-\d+")
 
 
-@dataclass(frozen=True)
-class Imported:
-    """A manifest that was written, and what its user has to know or fill in."""
-
-    manifest: Path
-    summary: str
-    remarks: Sequence[str]
-
-    def __str__(self) -> str:
-        return "\n".join([self.summary, *self.remarks])
-
-
-def import_ravdess(folder: Path | str, out: Path | str | None = None, *, song: bool = False) -> Imported:
+def import_ravdess(folder: Path | str, out: Path | str | None = None, *, song: bool = False) -> str:
     """Write a manifest that pairs each take's audio (modality 03) with its OpenFace track (modality 01)."""
     folder = Path(folder)
     takes: dict[str, dict[str, Path]] = defaultdict(dict)
@@ -72,7 +59,7 @@ def import_ravdess(folder: Path | str, out: Path | str | None = None, *, song: b
 
 def import_librispeech(
     folder: Path | str, out: Path | str | None = None, *, per_speaker: int | None = None
-) -> Imported:
+) -> str:
     """Write an audio-only manifest. `per_speaker` recordings are spread over each speaker's files."""
     folder = Path(folder)
     files = list(_files(folder))
@@ -146,7 +133,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _write(
     rows: Sequence[Mapping[str, str | Path]], folder: Path, out: Path | str | None, remarks: Sequence[str]
-) -> Imported:
+) -> str:
     manifest = Path(out or folder)
     if manifest.is_dir() or not manifest.suffix:
         manifest /= "manifest.csv"
@@ -169,4 +156,4 @@ def _write(
     genders = Counter({row["speaker"]: row["gender"] for row in cells}.values())
     groups = ", ".join(f"{count} {gender}" for gender, count in sorted(genders.items()))
     summary = f"Wrote {manifest}: {len(rows)} recordings of {genders.total()} speakers ({groups})."
-    return Imported(manifest, summary, remarks)
+    return "\n".join([summary, *remarks])

@@ -18,7 +18,7 @@ from biasaudit.core.groups import MISSING
 from biasaudit.core.parallel import each
 from biasaudit.corpus import checks
 from biasaudit.corpus.corpus import Corpus, in_order
-from biasaudit.corpus.recording import AudioFacts, Recording, TrackFacts, TrackFile
+from biasaudit.corpus.recording import AudioFacts, Recording, TrackFile
 from biasaudit.motion.layout_files import LayoutLike, declare
 from biasaudit.motion.timing import check_rate
 from biasaudit.speech.intervals import read_speaking
@@ -171,9 +171,7 @@ def _examine(
         with noting():
             options = {"force_fps": _number(row, "fps"), "face": _number(row, "face_id")}
             options |= {"fps": fps, "fallback_face": face, "seconds": recording.seconds}
-            file = TrackFile(*files["behavior"], options, layout)
-            track = file.read()
-            recording = recording.with_track(file, track, TrackFacts.of(track, fps))
+            recording = recording.with_track(TrackFile(*files["behavior"], options, layout))
     if "speaking" in files:
         with noting():
             recording = recording.with_speaking(read_speaking(files["speaking"][0], recording.frames or None))

@@ -61,24 +61,27 @@ class TrackFacts:
     reading: Reading
     layout: Layout
     valid: int
-    windows_left_out: int
     moves: bool
-    odd_units: bool
-    kept_own_rate: bool
-    """Whether sound timestamps were preferred to another rate that was offered for the whole corpus."""
+    counts: Mapping[str, int]
+    """By the code of a note in `describe`."""
 
     @classmethod
-    def of(cls, track: Resampled, offered_fps: float | None = None) -> "TrackFacts":
+    def of(cls, track: Resampled, offered_fps: float | None) -> "TrackFacts":
         values, reading = track.values[track.valid], track.reading
-        return cls(
-            reading=reading,
-            layout=track.layout,
-            valid=len(values),
-            windows_left_out=len(window_starts(len(track))) - len(usable_starts(track.valid)),
-            moves=bool((values != values[:1]).any()),
-            odd_units=Extremes.of(track).far_outside,
-            kept_own_rate=bool(offered_fps and not reading.retimed and abs(reading.rate - offered_fps) > 0.5),
-        )
+        moves = bool((values != values[:1]).any())
+        counts = {
+            "failed-frames": reading.failed,
+            "interpolated-frames": reading.interpolated,
+            "frames-without-data": len(track) - len(values),
+            "windows-left-out": len(window_starts(len(track))) - len(usable_starts(track.valid)),
+            "empty-tracks": not len(values),
+            "motionless-tracks": len(values) > 1 and not moves,
+            "fields-left-out": bool(reading.left_out),
+            "odd-units": Extremes.of(track).far_outside,
+            "given-frame-rate": reading.retimed,
+            "own-frame-rate": not reading.retimed and abs(reading.rate - (offered_fps or reading.rate)) > 0.5,
+        }
+        return cls(reading, track.layout, len(values), moves, counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +93,6 @@ class AudioFacts:
     samples: int
     digest: str
     """Of the waveform, so that it is the same in any lossless format."""
-
-    @property
-    def seconds(self) -> float:
-        return self.samples / SAMPLE_RATE
 
     @classmethod
     def of(cls, waveform: np.ndarray) -> "AudioFacts":
@@ -147,11 +146,6 @@ class Recording:
         return self._speaking is not None or self._audio_facts is not None
 
     @property
-    def layout(self) -> Layout | None:
-        """That of the recorded behavior, if there is any."""
-        return self.facts.layout if self.facts else None
-
-    @property
     def frames(self) -> int:
         """Frames at 25 fps: of the audio, else of the track, and 0 with neither."""
         return frame_count(self._audio_facts.samples) if self._audio_facts else self._frames
@@ -159,7 +153,7 @@ class Recording:
     @property
     def seconds(self) -> float | None:
         """The length of the audio, if there is any."""
-        return self._audio_facts.seconds if self._audio_facts else None
+        return self._audio_facts.samples / SAMPLE_RATE if self._audio_facts else None
 
     @property
     def digest(self) -> str:
@@ -170,8 +164,10 @@ class Recording:
         """The same recording, with this file or waveform as its audio."""
         return replace(self, _audio=audio, _audio_facts=facts, audio_digest=facts.digest)
 
-    def with_track(self, behavior: TrackFile | Track, track: Track, facts: TrackFacts) -> "Recording":
+    def with_track(self, behavior: TrackFile | Resampled) -> "Recording":
         """The same recording, with this as its recorded behavior."""
+        track = behavior.read() if isinstance(behavior, TrackFile) else behavior
+        facts = TrackFacts.of(track, behavior.options["fps"] if isinstance(behavior, TrackFile) else None)
         # Model folders store this digest, in which a channel that OpenFace did not write is a column of 0.
         whole = track.to(OPENFACE) if all(name in OPENFACE for name in track.channels) else track
         digest = cache.digest(whole.values, track.valid, track.channels)
@@ -208,14 +204,6 @@ class Recording:
             raise InputError(f"Recording {self.id} has no track. Name a file in the `behavior` column.")
         return self._behavior.read() if isinstance(self._behavior, TrackFile) else self._behavior
 
-    def prepared(self) -> Track:
-        """The recorded behavior, smoothed, centred and zero while the speaker is silent."""
-        if self.layout is None or not isinstance(self._behavior, TrackFile):
-            return prepare(self.track(), self.speaking())
-
-        def compute() -> dict[str, np.ndarray]:
-            track = prepare(self.track(), self.speaking())
-            return {"values": track.values, "valid": track.valid}
-
-        found = cache.arrays("prepared", [self.digest, len(self.layout)], compute)
-        return Track(found["values"], found["valid"], self.layout)
+    def prepared(self, *, zero: bool = True) -> Track:
+        """The recorded behavior, smoothed, centred and, with `zero`, 0 while the speaker is silent."""
+        return prepare(self.track(), self.speaking(), zero=zero)

@@ -8,7 +8,6 @@ import base64
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import fft, ndimage
@@ -16,9 +15,7 @@ from scipy import fft, ndimage
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.progress import steps
-
-if TYPE_CHECKING:
-    from biasaudit.corpus.recording import Recording
+from biasaudit.corpus.recording import Recording
 
 BITS = 512
 HERTZ = (150, 3222)
@@ -43,12 +40,12 @@ def signature(waveform: np.ndarray, speaking: np.ndarray) -> list[str]:
     return [f"{len(speaking)}:{base64.b64encode(found.tobytes()).decode()}"] if len(found) else []
 
 
-def recording_signatures(recordings: Iterable["Recording"]) -> list[str]:
+def recording_signatures(recordings: Iterable[Recording]) -> list[str]:
     """The signatures of those with any sound."""
     return [str(text) for each in recordings if each.has_audio for text in _cached(each)["signature"]]
 
 
-def speakers_heard(signatures: Iterable[str], recordings: Sequence["Recording"]) -> set[str]:
+def speakers_heard(signatures: Iterable[str], recordings: Sequence[Recording]) -> set[str]:
     """The speakers who have a stretch of any recording that the signatures stand for."""
     content = b"".join(base64.b64decode(text.partition(":")[2]) for text in signatures)
     known = np.frombuffer(content, np.uint8, len(content) - len(content) % (BITS // 8)).reshape(-1, BITS // 8)
@@ -92,7 +89,7 @@ def _signs(marks: np.ndarray) -> np.ndarray:
     return np.unpackbits(marks, axis=1) * np.float32(2) - 1
 
 
-def _cached(recording: "Recording") -> dict[str, np.ndarray]:
+def _cached(recording: Recording) -> dict[str, np.ndarray]:
     def compute() -> dict[str, np.ndarray]:
         sound = recording.waveform(), recording.speaking()
         return {"signature": np.array(signature(*sound), str), "marks": _marks(*sound, SOUGHT)}

@@ -18,8 +18,8 @@ from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.parallel import each
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.recording import AudioFacts, Recording
-from biasaudit.speech.renderings import render
-from biasaudit.speech.voice_change import HIGH, LOW, VERSION, Unconverted, Voice
+from biasaudit.speech.audio import sound_hash, wav_bytes
+from biasaudit.speech.voice_change import FULL_SCALE, HIGH, LOW, VERSION, Unconverted, Voice, change_voice
 
 VOICES = HIGH, LOW
 CROSSED = Voice(pitch=1, formants=0), Voice(pitch=0, formants=1)
@@ -157,11 +157,22 @@ def _convert(excerpts: Sequence[Excerpt], voices: Sequence[Voice]) -> list[Twins
         samples = range(length)[excerpt.start * SAMPLES_PER_FRAME : excerpt.stop * SAMPLES_PER_FRAME]
         if not speaking[frames].any():
             return Unconverted.SILENT
-        found = render(excerpt.key, lambda: decode()[samples.start : samples.stop], voices)
-        if isinstance(found, Unconverted):
-            return found
-        bare = Recording(id="", speaker=recording.speaker, columns=recording.columns, original=found.original)
-        files = dict(zip(_ids(excerpt, voices), found.files, strict=True))
+
+        def render(folder: Path) -> None:
+            found = change_voice(sound := decode()[samples.start : samples.stop], voices)
+            if isinstance(found, Unconverted):
+                (folder / "reason").write_text(found.name)
+                return
+            (folder / "original").write_text(str(sound_hash(sound)))
+            for number, rendering in enumerate(found):
+                (folder / f"{number}.wav").write_bytes(wav_bytes(rendering * FULL_SCALE))
+
+        folder = cache.entry("voices", [VERSION, excerpt.key, list(map(astuple, voices))], render)
+        if (folder / "reason").exists():
+            return Unconverted[(folder / "reason").read_text()]
+        original = int((folder / "original").read_text())
+        bare = Recording(id="", speaker=recording.speaker, columns=recording.columns, original=original)
+        files = {name: folder / f"{number}.wav" for number, name in enumerate(_ids(excerpt, voices))}
         high, low = (
             replace(bare, id=name).with_audio(
                 file, AudioFacts(speaking[frames], loudness[frames], len(samples), name)

@@ -91,10 +91,10 @@ def test_a_folder_that_is_not_the_download_is_refused(cli, librispeech):
 
 
 def test_real_ravdess_gives_the_published_genders(real_data, tmp_path):
-    imported = import_ravdess(real_data / "ravdess", tmp_path / "manifest.csv")
-    assert imported.summary.endswith("383 recordings of 24 speakers (12 female, 12 male).")
+    said = import_ravdess(real_data / "ravdess", tmp_path / "manifest.csv")
+    assert said.splitlines()[0].endswith("383 recordings of 24 speakers (12 female, 12 male).")
 
     def starts(path):
         return sorted(line.split(",")[:3] for line in path.read_text().splitlines())
 
-    assert starts(imported.manifest) == starts(real_data / "ravdess/manifest.csv")
+    assert starts(tmp_path / "manifest.csv") == starts(real_data / "ravdess/manifest.csv")

@@ -17,7 +17,7 @@ from biasaudit.core.files import file_digest, write_files
 from biasaudit.core.outputs import check_file, check_folder, write_folder
 from biasaudit.core.progress import LONG_SECONDS, duration, log, steps
 from biasaudit.core.results import Frozen
-from biasaudit.corpus.imports import Imported, _files, manifest_text
+from biasaudit.corpus.imports import _files, manifest_text
 from biasaudit.corpus.videos.decoding import Picture, Unusable, read_pictures, read_sound
 from biasaudit.corpus.videos.tracking import Faces, Tracker, find_tracker
 from biasaudit.motion.timing import RATES
@@ -58,11 +58,11 @@ def import_videos(
     tracker: str | None = None,
     model: Path | str | None = None,
     face: str | None = None,
-) -> Imported:
+) -> str:
     """Track the face and extract the audio of every video, and write a manifest with blank genders.
 
     Each subfolder is a speaker, and so is each video outside one. A second run tracks only the videos that
-    are new or changed, and keeps what was filled in.
+    are new or changed, and keeps what was filled in. Returns what the user has to know or fill in.
 
     Args:
         out: The manifest, or its folder. `tracks/` and `audio/` are written beside it.
@@ -94,7 +94,7 @@ def import_videos(
         # The manifest is there to be edited, so it is extended even where the ledger no longer knows it.
         write_files({manifest: manifest_text(rows), mark: "\n".join(sorted(offered | records.keys()))})
     summary = f"{manifest} lists {len(rows)} recordings of {len({row['speaker'] for row in rows})} speakers."
-    return Imported(manifest, summary, [*failures, *_remarks(rows, records)])
+    return "\n".join([summary, *failures, *_remarks(rows, records)])
 
 
 def _videos(folder: Path) -> dict[str, Path]:

@@ -11,7 +11,6 @@ from biasaudit.core.errors import InputError, listing
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.generators.training.examples import TrainingRecording
 from biasaudit.motion.layout import OPENFACE
-from biasaudit.motion.prepare import prepare
 from biasaudit.motion.track import Track
 from biasaudit.speech.features import SpeechEncoder
 
@@ -124,8 +123,7 @@ def _labels(
 
 
 def _prepared(recording: Recording, zero: bool) -> Track:
-    track = recording.prepared() if zero else prepare(recording.track(), recording.speaking(), zero=False)
-    return track.to(OPENFACE)
+    return recording.prepared(zero=zero).to(OPENFACE)
 
 
 def _features(recording: Recording, encoder: SpeechEncoder) -> np.ndarray:

@@ -85,7 +85,7 @@ def test_what_cannot_be_used_is_named_and_the_rest_imported(tmp_path, tracked):
     spots(tmp_path / "a" / "nobody.mov", columns=())
     spots(tmp_path / "loose.mov")
     (tmp_path / "a" / "junk.mp4").write_text("junk")
-    said = str(import_videos(tmp_path, tmp_path / "out"))
+    said = import_videos(tmp_path, tmp_path / "out")
     for words in (
         "nobody.mov was left out: no face",
         "junk.mp4 was left out",
@@ -101,7 +101,7 @@ def test_what_cannot_be_used_is_named_and_the_rest_imported(tmp_path, tracked):
 
 def test_the_speaker_among_several_faces_is_never_guessed(tmp_path, tracked):
     spots(tmp_path / "a" / "1.mov", columns=(2, 12))
-    assert "Pass --face" in str(import_videos(tmp_path))
+    assert "Pass --face" in import_videos(tmp_path)
     with pytest.raises(InputError, match="several faces"):
         read_motion(tmp_path / "tracks/a/1.csv")
     import_videos(tmp_path, face="largest")
@@ -111,21 +111,23 @@ def test_the_speaker_among_several_faces_is_never_guessed(tmp_path, tracked):
 def test_a_second_run_tracks_only_what_is_new_or_lost_and_keeps_the_labels(tmp_path, tracked):
     for name in ("a/1", "b/1"):
         spots(tmp_path / f"{name}.mov")
-    manifest = import_videos(tmp_path).manifest
+    import_videos(tmp_path)
+    manifest = tmp_path / "manifest.csv"
     pd.read_csv(manifest).assign(gender=["f", "m"], age=30).to_csv(manifest, sep=";", index=False)
     edited = manifest.read_text()
     import_videos(tmp_path)
     assert (manifest.read_text(), len(tracked)) == (edited, 2)
     spots(tmp_path / "c/1.mov")
     (tmp_path / "audio/b/1.wav").unlink()
-    assert str(import_videos(tmp_path)).endswith("these speakers: c.")
+    assert import_videos(tmp_path).endswith("these speakers: c.")
     cells = pd.read_csv(manifest, dtype=str, na_filter=False)[["gender", "age"]]
     assert cells.to_numpy().tolist() == [["f", "30"], ["m", "30"], ["", ""]]
     assert len(tracked) == 4
     pd.read_csv(manifest)[1:].to_csv(manifest, index=False)
     spots(tmp_path / "d/1.mov")
     for _ in ("with a new video", "again"):
-        assert pd.read_csv(import_videos(tmp_path).manifest).speaker.tolist() == ["b", "c", "d"]
+        import_videos(tmp_path)
+        assert pd.read_csv(manifest).speaker.tolist() == ["b", "c", "d"]
 
 
 @pytest.mark.parametrize("name", ["manifest.csv", "audio/1.wav"])
