@@ -1,6 +1,7 @@
 """Read a source with fresh probes, and weigh what they read."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,11 +11,12 @@ import numpy as np
 from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError
 from biasaudit.core.parallel import one_blas_thread
-from biasaudit.measures.leakage.evidence import Probing
-from biasaudit.measures.leakage.intervals import BalancedMean
-from biasaudit.measures.leakage.learners import Learner
+from biasaudit.measures.leakage.evidence import LEARNERS_SHARE, weigh
+from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
+from biasaudit.measures.leakage.learners import Learner, read_held_out
 from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.probes import CLOSED_FORM
+from biasaudit.measures.leakage.probing import ProbeTest
 from biasaudit.measures.leakage.results import ALPHA, Difference, Leakage, ProbeScore, Timing
 from biasaudit.measures.leakage.spaces import Rows
 from biasaudit.measures.leakage.steady import steady_line
@@ -130,24 +132,28 @@ def assess(
     if not (np.isfinite(values).all() and np.isfinite(further).all()):
         raise InputError("The values to probe are not all finite, or are too large. Check their units.")
     rows = Rows(values, panel, blocks, further)
-    readings, facts = Probing(probes, margin, shuffles, seed).run(rows, learners or {})
-    spreads = [BalancedMean.of(reading.scores, panel.classes) for reading in readings]
-    pooled = [BalancedMean.of(reading.pooled, panel.classes) for reading in readings]
+    level = ALPHA * (1 - LEARNERS_SHARE) if learners else ALPHA
+    with ThreadPoolExecutor(1) as beside:
+        test = beside.submit(ProbeTest, rows, probes, margin, shuffles, seed, level)
+        held_out = [read_held_out(*each, panel, shuffles, seed) for each in (learners or {}).items()]
+    readings, facts = [*test.result().readings, *held_out], weigh(test.result(), held_out)
+    spreads = [BalancedMean.of(reading.scores[0], panel.classes) for reading in readings]
+    pooled = [BalancedMean.of(reading.pooled[0], panel.classes) for reading in readings]
     best = int(np.argmax([spread.mean for spread in spreads]))
+    scores = readings[best].scores[0].astype(float)
     if timing and facts.detectable and not facts.passes:
-        facts = replace(facts, timing=timing(rows, readings[best].scores))
+        facts = replace(facts, timing=timing(rows, scores))
     verdict, reason, more_needed = decide(facts)
-    may_be_chance = facts.uncontrolled_p_value > ALPHA / 2
     leakage = Leakage(
         verdict=verdict,
         reason=reason,
         balanced_accuracy=spreads[best].mean,
-        interval=_interval_of_best(spreads, chance, may_be_chance),
+        interval=interval_of_best(spreads, chance, facts.uncontrolled_p_value),
         upper_bound=facts.upper_bound,
         p_value=facts.p_value,
         uncontrolled_p_value=None if strata is None else facts.uncontrolled_p_value,
         pooled_accuracy=facts.pooled_accuracy,
-        pooled_interval=_interval_of_best(pooled, chance, may_be_chance),
+        pooled_interval=interval_of_best(pooled, chance, facts.uncontrolled_p_value),
         pooled_above_line=facts.pooled_above_line,
         shuffled_accuracy=float(readings[best].accuracies[1:].mean()),
         steady_bound=facts.steady_bound,
@@ -169,7 +175,7 @@ def assess(
         more_speakers=more_needed,
         **counts,
     )
-    return Assessment(leakage, dict(zip(panel.ids.tolist(), readings[best].scores.tolist(), strict=True)))
+    return Assessment(leakage, dict(zip(panel.ids.tolist(), scores.tolist(), strict=True)))
 
 
 def compare(
@@ -212,16 +218,3 @@ def check_groups(attribute: str, groups: Sequence[str]) -> None:
         raise InputError(
             f"{attribute} has {len(groups)} groups, and the limit is {MOST_GROUPS}. Merge them into bands."
         )
-
-
-def _interval_of_best(
-    spreads: Sequence[BalancedMean], chance: float, may_be_chance: bool
-) -> tuple[float, float]:
-    """The best probe is under the highest upper bound whenever it is under its own. Only the lower bound
-    can profit from a lucky probe, so only that one needs Bonferroni's correction. With a dozen speakers a
-    t bound is still too bold, so it leaves out chance only where the exact test does."""
-    lower = max(spread.lower(ALPHA / 2 / len(spreads)) for spread in spreads)
-    return (
-        min(lower, chance) if may_be_chance else lower,
-        max(spread.upper(ALPHA / 2, chance) for spread in spreads),
-    )

@@ -1,10 +1,12 @@
 """Bounds on a balanced mean of speakers' cross-validated scores."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr
 
+from biasaudit.measures.leakage.results import ALPHA
 from biasaudit.stats.intervals import t_quantile
 
 CROSS_VALIDATION_FACTOR = 2.0
@@ -48,10 +50,10 @@ class BalancedMean:
         """A lower bound on an accuracy."""
         return max(0.0, min(self.mean - self.reach(alpha), self.mean * self._seen(alpha)))
 
-    def upper(self, alpha: float, chance: float) -> float:
+    def upper(self, alpha: float, chance: float, *, mid_p: bool = False) -> float:
         """An upper bound on an accuracy. A score under chance is bad luck, and earns nothing."""
         mean = max(self.mean, chance)
-        return min(1.0, max(mean + self.reach(alpha), 1 - (1 - mean) * self._seen(alpha)))
+        return min(1.0, max(mean + self.reach(alpha), 1 - (1 - mean) * self._seen(alpha * (1 + mid_p))))
 
     def p_value(self) -> float:
         """Two-sided, against a mean of 0."""
@@ -60,3 +62,14 @@ class BalancedMean:
     def _seen(self, alpha: float) -> float:
         """Even when all speakers score alike, only this share of all people is known to be like them."""
         return float(alpha ** (1 / self.speakers))
+
+
+def interval_of_best(
+    spreads: Collection[BalancedMean], chance: float, p_value: float, *, mid_p: bool = False
+) -> tuple[float, float]:
+    """The best probe is under the highest upper bound whenever it is under its own. Only the lower bound
+    can profit from a lucky probe, so only that one needs Bonferroni's correction. With a dozen speakers a
+    t bound is still too bold, so it leaves out chance only where the exact test does."""
+    lower = max(spread.lower(ALPHA / 2 / len(spreads)) for spread in spreads)
+    upper = max(spread.upper(ALPHA / 2, chance, mid_p=mid_p) for spread in spreads)
+    return min(lower, chance) if p_value > ALPHA / 2 else lower, upper

@@ -18,10 +18,9 @@ Learner = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int], np.nda
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
-    """What a learner made of the speakers that it was not trained on."""
+class HeldOut(ProbeReading):
+    """A learner's reading. It is not refitted, so it has `scores` and `pooled` for the real labels only."""
 
-    reading: ProbeReading
     p_value: float
     """Corrected for the two halves."""
     uncontrolled_p_value: float
@@ -59,9 +58,6 @@ def read_held_out(name: str, learner: Learner, panel: Panel, shuffles: int, seed
         return min(p_value, 1.0), np.mean(by_half, axis=0)
 
     p_value, accuracies = test(panel)
-    reading = ProbeReading(
-        name, guesses[np.arange(len(panel)), panel.classes], pooled, accuracies, accuracies[:0]
-    )
-    return HeldOut(
-        reading, p_value, test(panel.without_strata())[0] if panel.strata.any() else p_value, guesses
-    )
+    uncontrolled = test(panel.without_strata())[0] if panel.strata.any() else p_value
+    scores = guesses[np.arange(len(panel)), panel.classes]
+    return HeldOut(name, scores[None], pooled[None], accuracies, p_value, uncontrolled, guesses)

@@ -8,11 +8,17 @@ from scipy.special import logsumexp, ndtri
 
 from biasaudit.measures.leakage.centroids import Centroids
 from biasaudit.measures.leakage.covariance import Covariance
+from biasaudit.measures.leakage.results import ALPHA, Planting
 from biasaudit.measures.leakage.spaces import Scaled
 
 KINDS = ("cue", "block", "alone", "block", "mix", "block", "everything", "block")
 """Taken in turn: one column with all that moves with it, one block of columns, one column alone, a mix of the
 usual motions, and all columns."""
+
+PLANTINGS = 2000
+FOUND_TO_PASS = 2 / 3
+NOTHING_VARIES = Planting(trials=0, found=1, stronger=1, sensitive=True)
+"""Against an output that never varies, any signal stands out."""
 
 Change = tuple[Centroids, Centroids]
 """The groups before and after planting."""
@@ -62,6 +68,11 @@ def planted_signals(
     # With groups d deviations apart, the nearest mean is right at chance + (1 - chance) P(|z| < d / 2).
     apart = 2 * ndtri((1 + margin / (1 - 1 / groups)) / 2)
     return Signals((directions * apart).astype(np.float32), stories)
+
+
+def judged_planting(found: float, stronger: float) -> Planting:
+    sensitive = found >= FOUND_TO_PASS and stronger >= 1 - ALPHA
+    return Planting(trials=PLANTINGS, found=found, stronger=stronger, sensitive=sensitive)
 
 
 def stronger_share(

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from biasaudit.measures.leakage.assessment import assess
-from biasaudit.measures.leakage.evidence import Probing
+from biasaudit.measures.leakage.evidence import weigh
 from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.probes import CLOSED_FORM
+from biasaudit.measures.leakage.probing import ProbeTest
 from biasaudit.measures.leakage.results import Leakage
 from biasaudit.measures.leakage.spaces import Rows
 from biasaudit.measures.leakage.summaries import SUMMARIES
@@ -80,8 +81,8 @@ class Population:
         if not len(panel):
             return 0.0
         rows = Rows(self.draw(classes, windows, np.zeros(len(self.style)), rng)[panel.rows], panel, SUMMARIES)
-        probing = Probing(CLOSED_FORM, margin, SHUFFLES, int(rng.integers(2**31)))
-        return float(np.mean([each.passes for each in probing.under_shuffles(rows, labellings)]))
+        test = ProbeTest(rows, CLOSED_FORM, margin, SHUFFLES, int(rng.integers(2**31)), judged=labellings)
+        return float(np.mean([weigh(test, labelling=each).passes for each in range(labellings)]))
 
     @cached_property
     def _root(self) -> np.ndarray:

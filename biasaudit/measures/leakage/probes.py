@@ -6,7 +6,7 @@ product. The folds ignore the labels too, which makes the permutation test exact
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -39,26 +39,17 @@ class ProbeReading:
 
     name: str
     scores: np.ndarray
-    """(speakers,). The share of each speaker's windows that it got right."""
+    """(labellings, speakers). The share of each speaker's windows that it got right."""
     pooled: np.ndarray
-    """(speakers,). Whether it got each speaker right from their pooled windows."""
+    """(labellings, speakers). Whether it got each speaker right from their pooled windows."""
     accuracies: np.ndarray
-    """(labellings,). Balanced accuracy under each labelling."""
-    pooled_accuracies: np.ndarray
-    """(labellings,). The same from pooled windows. It is empty for a probe that is not refitted."""
-    by_labelling: tuple[np.ndarray, ...] = ()
-    """`scores` and `pooled` as (labellings, speakers), for a probe that is refitted."""
-
-    def under(self, labelling: int) -> "ProbeReading":
-        """With the `scores` and `pooled` of this labelling."""
-        scores, pooled = (each[labelling].astype(float) for each in self.by_labelling)
-        return replace(self, scores=scores, pooled=pooled)
+    """(labellings,). The balanced mean of `scores`."""
 
 
 def read(
     names: Sequence[str], rows: Rows, labellings: np.ndarray, seed: int, shifts: np.ndarray | None = None
 ) -> list[ProbeReading]:
-    """Cross-validate the named probes. Their `scores` and `pooled` are for the first labelling.
+    """Cross-validate the named probes.
 
     `shifts` (labellings, columns) plants a signal in the normal scores of the selective probes: under each
     labelling, each group's rows lie one shift further than those of the group before.
@@ -90,14 +81,7 @@ def read(
                     np.stack([pooling @ each for each in votes]), tested[part].T
                 ).T
     return [
-        ProbeReading(
-            name,
-            scores[name][0].astype(float),
-            pooled[name][0].astype(float),
-            balanced_mean(scores[name], labellings),
-            balanced_mean(pooled[name], labellings),
-            (scores[name], pooled[name]),
-        )
+        ProbeReading(name, scores[name], pooled[name], balanced_mean(scores[name], labellings))
         for name in names
     ]
 

@@ -94,7 +94,7 @@ def _outreads(scores: np.ndarray, terms: np.ndarray, panel: Panel, seed: int) ->
     """
     readings = read(CLOSED_FORM, Rows(terms.astype(np.float32), panel, 1), panel.classes[None], seed)
     best = max(readings, key=lambda reading: reading.accuracies[0])
-    lead = BalancedMean.of(scores - best.scores - CLEAR_LEAD, panel.classes)
+    lead = BalancedMean.of(scores - best.scores[0] - CLEAR_LEAD, panel.classes)
     return max(lead.p_value() / 2, 2.0 ** -len(panel)) if lead.mean > 0 else 1.0
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from biasaudit.core.errors import InputError
 from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.leakage.assessment import check_margin
-from biasaudit.measures.leakage.intervals import BalancedMean
+from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.results import ALPHA
 from biasaudit.measures.leakage.summaries import SUMMARIES
 from biasaudit.measures.swap.changes import locate_changes
@@ -17,9 +17,9 @@ from biasaudit.measures.swap.exchange import p_value
 from biasaudit.measures.swap.pairs import Pairs
 from biasaudit.measures.swap.planting import plant
 from biasaudit.measures.swap.probes import read
-from biasaudit.measures.swap.results import CHANCE, ONE_VOICE, Swap, Unit
+from biasaudit.measures.swap.results import CHANCE, Swap, Unit
 from biasaudit.measures.swap.summarized import Summarized
-from biasaudit.measures.swap.verdict import Evidence, decide, too_few_compared, upper_bound
+from biasaudit.measures.swap.verdict import decide, too_few_compared
 from biasaudit.motion.angles import angle_layout, in_angles
 from biasaudit.motion.windows import Windows
 
@@ -81,26 +81,20 @@ def assess_pairs(
     scores = read(pairs, rng)
     spreads = {name: BalancedMean.of(each, np.zeros(units, int)) for name, each in scores.items()}
     best = max(spreads, key=lambda name: spreads[name].mean)
-    bound = max(upper_bound(spread, ALPHA) for spread in spreads.values())
     trades = features[0, :, :0] if trades is None else trades[np.argsort(owner, kind="stable")]
-    evidence = Evidence(spreads[best], bound, p_value(pairs, trades, rng), margin, units, unit, compared)
-    planting = plant(pairs, margin, rng) if evidence.needs_planting else None
-    verdict, reason, more = decide(evidence, planting)
-    lower = max(spread.lower(ALPHA / 2 / len(spreads)) for spread in spreads.values())
-    return Swap(
-        verdict=verdict,
-        reason=reason + f" {ONE_VOICE}" * (unit == "utterance"),
+    p = p_value(pairs, trades, rng)
+    # Even if all units score alike, the motion may change for a share of people that the sample missed. The
+    # mid-p binomial bound on that share is the least that the upper bounds allow for.
+    found = Swap(
+        verdict="inconclusive",
+        reason="",
         balanced_accuracy=spreads[best].mean,
-        interval=(
-            min(lower, CHANCE) if evidence.p_value > ALPHA / 2 else lower,
-            max(upper_bound(spread, ALPHA / 2) for spread in spreads.values()),
-        ),
-        upper_bound=bound,
-        p_value=evidence.p_value,
-        detectable=evidence.detectable,
+        interval=interval_of_best(spreads.values(), CHANCE, p, mid_p=True),
+        upper_bound=max(spread.upper(ALPHA, CHANCE, mid_p=True) for spread in spreads.values()),
+        p_value=p,
+        detectable=p <= ALPHA,
         best_probe=best,
         scores=dict(zip(np.unique(owner).astype(str).tolist(), scores[best].tolist(), strict=True)),
-        planting=planting,
-        more_units=more,
         **counts,
     )
+    return decide(found, spreads[best], compared, lambda: plant(pairs, margin, rng))

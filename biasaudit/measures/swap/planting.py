@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from biasaudit.measures.leakage.planting import planted_signals
-from biasaudit.measures.leakage.probing import FOUND_TO_PASS, PLANTINGS
+from biasaudit.measures.leakage.planting import NOTHING_VARIES, PLANTINGS, judged_planting, planted_signals
 from biasaudit.measures.leakage.results import ALPHA, Planting
 from biasaudit.measures.swap.pairs import Pairs, exchanges
 
@@ -12,8 +11,8 @@ def plant(pairs: Pairs, margin: float, rng: np.random.Generator) -> Planting:
     """Exchange the voices in random units, which cancels any real change, and add one signal each time."""
     space = pairs.whole
     signals = planted_signals(space, 2, pairs.blocks, margin, PLANTINGS, rng)
-    if signals is None:  # against an output that never varies, any signal stands out
-        return Planting(trials=0, found=1, stronger=1, sensitive=True)
+    if signals is None:
+        return NOTHING_VARIES
     means = exchanges(pairs.units, PLANTINGS, rng) @ space.means / pairs.units
     lengths = _lengths(pairs, np.vstack([means, means[1:] + signals.shifts]))
     real, null, planted = lengths[0], lengths[1 : len(means)], lengths[len(means) :]
@@ -21,8 +20,7 @@ def plant(pairs: Pairs, margin: float, rng: np.random.Generator) -> Planting:
     own = planted[np.arange(len(planted)), stories]
     found = float(np.mean(own > np.quantile(null, 1 - ALPHA, axis=0)[stories]))
     stronger = min(float(np.mean(own[stories == story] > real[story])) for story in np.unique(stories))
-    sensitive = found >= FOUND_TO_PASS and stronger >= 1 - ALPHA
-    return Planting(trials=PLANTINGS, found=found, stronger=stronger, sensitive=sensitive)
+    return judged_planting(found, stronger)
 
 
 def _lengths(pairs: Pairs, changes: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@ import pytest
 
 from biasaudit.core import parallel
 from biasaudit.measures.leakage import planning
-from biasaudit.measures.leakage.evidence import Probing
+from biasaudit.measures.leakage.evidence import weigh
 from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.population import Population
 from biasaudit.measures.leakage.probes import CLOSED_FORM
@@ -22,12 +22,11 @@ def rows_of(values, classes):
 def test_a_shuffle_is_judged_as_it_would_be_if_it_were_real():
     classes = np.arange(120) % 2
     values = PEOPLE.draw(classes, 8, np.zeros(12), np.random.default_rng(0))
-    probing, rows = Probing(CLOSED_FORM, 0.1, 199, 0), rows_of(values, classes)
-    labellings = ProbeTest(rows, CLOSED_FORM, 199, 0, judged=8).judged
-    shuffled = probing.under_shuffles(rows, 8)
+    test = ProbeTest(rows_of(values, classes), CLOSED_FORM, 0.1, 199, 0, judged=8)
+    shuffled = [weigh(test, labelling=each) for each in range(8)]
     assert any(each.planting for each in shuffled[1:])
-    for labelling, found in zip(labellings, shuffled, strict=True):
-        real = probing.run(rows_of(values, labelling), {})[1]
+    for labelling, found in zip(test.labellings[:8], shuffled, strict=True):
+        real = weigh(ProbeTest(rows_of(values, labelling), CLOSED_FORM, 0.1, 199, 0))
         assert (found.upper_bound, found.steady_bound) == pytest.approx(
             (real.upper_bound, real.steady_bound), abs=2e-3
         )

@@ -124,7 +124,7 @@ def test_a_scored_speakers_label_never_reaches_their_probe(name):
     flipped = panel.classes.copy()
     flipped[0] = 1
     before, after = (
-        read([name], Rows(features, panel, 1, -features), each[None], 0)[0].scores[0]
+        read([name], Rows(features, panel, 1, -features), each[None], 0)[0].scores[0, 0]
         for each in (panel.classes, flipped)
     )
     assert before + after == pytest.approx(1)
