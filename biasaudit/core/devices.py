@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import torch
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
+_warn_once = cache(log.warning)
 
 
 def pick_device(name: str = "auto") -> "torch.device":
@@ -76,8 +77,3 @@ def _missing_kernels() -> str | None:
         f"torch {torch.__version__} has no kernels for this GPU, of compute capability {gpu[0]}.{gpu[1]}. "
         "Install a build that has from pytorch.org; for a V100, that is the one for CUDA 12.6."
     )
-
-
-@cache
-def _warn_once(message: str) -> None:
-    log.warning("%s", message)

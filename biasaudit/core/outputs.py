@@ -10,8 +10,7 @@ file that is not in the ledger is known by its content: see `signatures`.
 import json
 import tempfile
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from filelock import FileLock
@@ -51,20 +50,12 @@ def write_folder(
     Of biasaudit's other files there, those that match `outdated` are deleted, since they would pass for part
     of the new output.
     """
-    with _lock(folder):
-        ledger = _Ledger(folder)
-        written = _write(ledger, contents.items() if isinstance(contents, Mapping) else contents)
-        for path in [path for path in _matching(folder, outdated) - written if ledger.owns(path)]:
-            path.unlink()
-        ledger.save()
+    _write(folder, contents.items() if isinstance(contents, Mapping) else contents, outdated, alone=False)
 
 
 def write_file(path: Path, content: Content) -> None:
     """Write one file. If its content tells who wrote it, it is not entered in a ledger."""
-    with _lock(path.parent):
-        ledger = _Ledger(path.parent)
-        _write(ledger, [(path, content)], worth_entering=lambda draft: path in ledger or not is_signed(draft))
-        ledger.save()
+    _write(path.parent, [(path, content)], (), alone=True)
 
 
 def is_own(path: Path) -> bool:
@@ -79,13 +70,10 @@ class _Ledger:
         self.folder, self.path = folder, folder / LEDGER
         self.hashes = self._read() if self.path.exists() else {}
 
-    def __contains__(self, path: Path) -> bool:
-        return path in self.hashes
-
     def owns(self, path: Path) -> bool:
         if path.is_symlink() or not path.is_file():
             return False
-        return file_digest(path) in self.hashes[path] if path in self else is_signed(path)
+        return file_digest(path) in self.hashes[path] if path in self.hashes else is_signed(path)
 
     def check(self, paths: Iterable[Path]) -> None:
         problems = [f"{path} {why}." for path in sorted(paths) if (why := self._obstacle(path))]
@@ -104,7 +92,7 @@ class _Ledger:
             return "is a link, and biasaudit did not write it"
         if not path.exists() or self.owns(path) or (path.is_file() and not path.stat().st_size):
             return None
-        changed = path in self and path.is_file()
+        changed = path in self.hashes and path.is_file()
         return "exists, and biasaudit did not write it" + " as it is now" * changed
 
     def _read(self) -> dict[Path, list[str]]:
@@ -117,30 +105,30 @@ class _Ledger:
 
 
 def _write(
-    ledger: _Ledger,
-    contents: Iterable[tuple[Path, Content]],
-    worth_entering: Callable[[Path], bool] = lambda draft: True,
-) -> set[Path]:
+    folder: Path, contents: Iterable[tuple[Path, Content]], outdated: Iterable[str | Path], *, alone: bool
+) -> None:
     """The ledger takes the new hashes before any file is replaced, so that a kill disowns no file."""
-    with drafted(contents) as drafts:
-        ledger.check(written := set(drafts))
-        entered = {path: [file_digest(draft)] for path, draft in drafts.items() if worth_entering(draft)}
-        for path, new in entered.items():
-            ledger.hashes[path] = new + ([file_digest(path)] if path.exists() else [])
-        ledger.save(entered)
-    ledger.hashes |= entered
-    for draft in _drafts_of({*written, *ledger.hashes, ledger.path}):
-        draft.unlink(missing_ok=True)
-    return written
+    with _lock(folder):
+        ledger, entered = _Ledger(folder), {}
+        with drafted(contents) as drafts:
+            ledger.check(drafts)
+            for path, draft in drafts.items():
+                if not alone or path in ledger.hashes or not is_signed(draft):
+                    entered[path] = [file_digest(draft)]
+                    ledger.hashes[path] = entered[path] + ([file_digest(path)] if path.exists() else [])
+            ledger.save(entered)
+        ledger.hashes |= entered
+        _delete_drafts({*drafts, *ledger.hashes, ledger.path})
+        for path in [path for path in _matching(folder, outdated) - drafts.keys() if ledger.owns(path)]:
+            path.unlink()
+        ledger.save()
 
 
-def _drafts_of(paths: Iterable[Path]) -> Iterator[Path]:
-    """What a run that was killed left half-written."""
-    by_folder = defaultdict(set)
-    for path in paths:
-        by_folder[path.parent].add(path.name)
-    for folder, names in by_folder.items():
-        yield from (path for path in list(folder.glob(".*")) if draft_for(path) in names)
+def _delete_drafts(paths: set[Path]) -> None:
+    """Delete what a run that was killed left half-written of these files."""
+    for path in [each for folder in {path.parent for path in paths} for each in folder.glob(".*")]:
+        if (name := draft_for(path)) and path.parent / name in paths:
+            path.unlink(missing_ok=True)
 
 
 def _matching(folder: Path, files: Iterable[str | Path]) -> set[Path]:

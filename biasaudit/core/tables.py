@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, starmap
+from functools import lru_cache
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -67,6 +68,7 @@ class Table:
         return values
 
 
+@lru_cache(maxsize=1 << 14)
 def key(name: str) -> str:
     """A column's name without the differences that mean nothing: letter case, spaces and hyphens."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
@@ -100,16 +102,16 @@ def read_text(path: Path, most_bytes: int = -1) -> str:
     return str(reading)
 
 
-def split_rows(text: str, separator: str) -> Iterator[Row]:
-    """The rows of a text that are not empty. A quote that would swallow rows raises `csv.Error`."""
-    lines = LINE.findall(text)
+def split_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
+    """The rows of a text that are not empty. A quote that would swallow rows is an error."""
+    lines = LINE.findall(text.replace("\ufeff", ""))  # Each of several joined files may have this mark.
     start = width = 0
     while start < len(lines):
         try:
             raw, taken = _split_row(lines, start, separator, width)
         except csv.Error as error:
-            raise csv.Error(
-                f"line {start + 1}: a quote opens and never closes. Close or delete it."
+            raise InputError(
+                f"{path}, line {start + 1}: a quote opens and never closes. Close or delete it."
             ) from error
         if any(cells := [cell.strip() for cell in raw]):
             yield start + 1, cells
@@ -159,8 +161,8 @@ def find_header(path: Path, text: str, known: Collection[str]) -> tuple[str, Row
     found = []
     for separator in SEPARATORS:
         rows: list[Row] = []
-        with suppress(csv.Error):  # The rows before it may hold the header.
-            rows.extend(islice(split_rows(start, separator), ROWS_SEARCHED_FOR_HEADER))
+        with suppress(InputError):  # The rows before it may hold the header.
+            rows.extend(islice(split_rows(path, start, separator), ROWS_SEARCHED_FOR_HEADER))
         if rows:
             found.append((*_likeliest_header(rows, known), separator))
     if not found:
@@ -176,20 +178,45 @@ def stream_rows(
 
     `mend(keys, cells)` may repair each row before its length is checked.
     """
-    (header_line, names), rows = read_rows(path, known)
-    width = max(index for index, name in enumerate(names) if name) + 1
-    keys = [key(name) for name in names[:width]]
+    rows: Iterable[Row]
+    if path.suffix.casefold() == ".xlsx":
+        rows = _sheet_rows(path, known)
+        _, (line, names) = _likeliest_header(rows[:ROWS_SEARCHED_FOR_HEADER], known)
+    else:
+        with _open(path) as file:
+            if file.read(4) in WORKBOOK_STARTS:
+                raise InputError(f"{path} is an unreadable workbook or archive. Save it as xlsx or CSV.")
+        text = read_text(path)
+        separator, (line, names) = find_header(path, text, known)
+        rows = split_rows(path, text, separator)
+    header = line, names[: max(index for index, name in enumerate(names) if name) + 1]
+    return header, rows_under(path, header, rows, known, mend)
 
-    def fit(line: int, cells: list[str]) -> Row:
-        cells = mend(keys, cells) if mend else cells
-        if any(cells[width:]):
-            raise InputError(
-                f"{path}, line {line}: {len(cells)} cells under a header of {width}. Put quotes around "
-                "values that hold the separator, such as decimal commas, or name the extra column."
-            )
-        return line, cells[:width] + [""] * (width - len(cells))
 
-    return (header_line, names[:width]), starmap(fit, rows)
+def rows_under(
+    path: Path, header: Row, rows: Iterable[Row], known: Collection[str] = (), mend: Mend | None = None
+) -> Iterator[Row]:
+    """Of all a file's rows, those below the header that do not repeat it, each as wide as it is."""
+    keys = [key(name) for name in header[1]]
+    marks, width = set(keys) & set(known), len(keys)
+    other = previous = 0
+    for line, cells in rows:
+        # Rows next to the header may repeat its names, as where a survey adds the questions' text.
+        if line == header[0] and 0 < other < previous:
+            raise _two_headers(path, other, line)
+        if line < header[0]:
+            other = other or line * _is_a_header(cells, marks)
+        elif line > header[0] and not _repeats(cells, keys):
+            if previous > header[0] and _is_a_header(cells, marks):
+                raise _two_headers(path, header[0], line)
+            cells = mend(keys, cells) if mend else cells
+            if any(cells[width:]):
+                raise InputError(
+                    f"{path}, line {line}: {len(cells)} cells under a header of {width}. Put quotes around "
+                    "values that hold the separator, such as decimal commas, or name the extra column."
+                )
+            yield line, cells[:width] + [""] * (width - len(cells))
+        previous = line
 
 
 def read_table(path: Path, known: Collection[str] = ()) -> Table:
@@ -214,42 +241,6 @@ def check_unique(names: Iterable[str], where: str) -> None:
         raise InputError(f"{where}: more than one column is {listing(twice)}. Rename one.")
 
 
-def read_rows(path: Path, known: Collection[str]) -> tuple[Row, Iterator[Row]]:
-    """The header of a CSV or xlsx file, and the rows below it, whatever their lengths."""
-    rows: Iterable[Row]
-    if path.suffix.casefold() == ".xlsx":
-        rows = _sheet_rows(path, known)
-        _, header = _likeliest_header(rows[:ROWS_SEARCHED_FOR_HEADER], known)
-    else:
-        with _open(path) as file:
-            if file.read(4) in WORKBOOK_STARTS:
-                raise InputError(f"{path} is an unreadable workbook or archive. Save it as xlsx or CSV.")
-        text = read_text(path)
-        separator, header = find_header(path, text, known)
-        rows = split_rows(text, separator)
-    keys = [key(cell) for cell in header[1]]
-    marks = set(keys) & set(known)
-
-    def below() -> Iterator[Row]:
-        other, previous = 0, 0
-        try:
-            for line, cells in rows:
-                # Rows next to the header may repeat its names, as where a survey adds the questions' text.
-                if line == header[0] and 0 < other < previous:
-                    raise _two_headers(path, other, line)
-                if line < header[0]:
-                    other = other or line * _is_a_header(cells, marks)
-                elif line > header[0] and not _repeats(cells, keys):
-                    if previous > header[0] and _is_a_header(cells, marks):
-                        raise _two_headers(path, header[0], line)
-                    yield line, cells
-                previous = line
-        except csv.Error as error:
-            raise InputError(f"{path}, {error}") from error
-
-    return header, below()
-
-
 def _is_a_header(cells: list[str], marks: set[str]) -> bool:
     """Whether a row starts with one of a header's known keys, and has another."""
     return key(cells[0].lstrip("\ufeff")) in marks and any(key(cell) in marks for cell in cells[1:])
@@ -264,9 +255,7 @@ def _two_headers(path: Path, first: int, second: int) -> InputError:
 
 def _repeats(cells: list[str], keys: list[str]) -> bool:
     """Whether a row is the header again, as in files that were joined."""
-    return all(key(cell.lstrip("\ufeff")) == name for cell, name in zip(cells, keys, strict=False)) and (
-        len(cells) == len(keys)
-    )
+    return all(key(cell.lstrip("\ufeff")) == name for cell, name in zip_longest(cells, keys, fillvalue=""))
 
 
 def _likeliest_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tuple[int, int], Row]:

@@ -1,9 +1,8 @@
 """Chosen columns of a large table, read fast."""
 
-import csv
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,6 @@ from biasaudit.core.errors import InputError
 
 NOT_A_NUMBER = {"", "na", "n/a", "#n/a", "nan", "-nan", "nan(ind)", "-nan(ind)", "-1.#ind", "1.#qnan", "null"}
 SWITCHES = {"true": 1.0, "false": 0.0}
-ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -28,13 +26,9 @@ class Header:
     names: list[str]
 
     def rows(self, text: str) -> Iterator[tables.Row]:
-        """The text's rows under the header, at least as wide as it is, and without its repeats."""
-        try:
-            for line, cells in tables.split_rows(text, self.separator):
-                if line > self.line and cells[-1:] + cells[1:-1] != self.names[-1:] + self.names[1:-1]:
-                    yield line, cells + [""] * (len(self.names) - len(cells))
-        except csv.Error as error:
-            raise InputError(f"{self.path}, {error}") from error
+        """The text's rows under the header."""
+        rows = tables.split_rows(self.path, text, self.separator)
+        return tables.rows_under(self.path, (self.line, self.names), rows)
 
 
 def read_columns(header: Header, numbers: Sequence[int], text: Sequence[int]) -> dict[int, np.ndarray]:
@@ -80,27 +74,15 @@ def _cell_by_cell(
     header: Header, numbers: Sequence[int], text: Sequence[int]
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """A file with decimal commas, quotes, repeated headers, short rows or bad cells."""
-    rows = header.rows(tables.read_text(header.path))
-    blocks, words = [np.zeros((0, len(numbers)))], list[list[str]]()
-    while block := list(islice(rows, ROWS_AT_ONCE)):
-        blocks.append(np.array([_numbers(header, row, numbers) for row in block]))
-        words += ([cells[place] for place in text] for _, cells in block)
-    return np.concatenate(blocks).T, list(np.array(words, str).reshape(len(words), len(text)).T)
-
-
-def _numbers(header: Header, row: tables.Row, places: Sequence[int]) -> list[float]:
-    line, cells = row
-    if any(cells[len(header.names) :]):
-        raise InputError(
-            f"{header.path}, line {line}: {len(cells)} cells under a header of {len(header.names)}. "
-            "If numbers have decimal commas, write decimal points or separate the cells with semicolons."
-        )
-    found = []
-    for place in places:
-        if (value := number(cells[place])) is None and cells[place].casefold() not in NOT_A_NUMBER:
-            raise InputError(
-                f"{header.path}, line {line}: {header.names[place]} is {cells[place]!r}, which is not a "
-                "number. Write one such as 1.5, or leave the cell empty to drop the frame."
-            )
-        found.append(np.nan if value is None else value)
-    return found
+    values, words = array("d"), []
+    for line, cells in header.rows(tables.read_text(header.path)):
+        for place in numbers:
+            if (value := number(cells[place])) is None and cells[place].casefold() not in NOT_A_NUMBER:
+                raise InputError(
+                    f"{header.path}, line {line}: {header.names[place]} is {cells[place]!r}, which is not a "
+                    "number. Write one such as 1.5, or leave the cell empty to drop the frame."
+                )
+            values.append(np.nan if value is None else value)
+        words.append([cells[place] for place in text])
+    texts = np.array(words, str).reshape(len(words), len(text))
+    return np.reshape(values, (len(words), len(numbers))).T, list(texts.T)

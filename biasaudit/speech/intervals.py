@@ -19,22 +19,20 @@ def read_speaking(path: Path, frames: int | None) -> np.ndarray:
 
     Without `frames`, the result ends with the last interval.
     """
-    header, below = tables.read_rows(path, STARTS + ENDS)
-    rows, keys = list(below), [tables.key(name) for name in header[1]]
+    (_, header), below = tables.stream_rows(path, STARTS + ENDS)
+    keys = [tables.key(name) for name in header]
     columns = [keys.index(name) for names in (STARTS, ENDS) for name in names if name in keys]
-    if len(columns) != 2:
+    if len(columns) == 2:
+        rows = list(below)
+    else:
         lines = enumerate(tables.read_text(path).splitlines(), start=1)
-        rows, columns = (
-            [(line, list(map(str.strip, text.split("\t")))) for line, text in lines if text.strip()],
-            [0, 1],
-        )
+        rows = [(line, list(map(str.strip, text.split("\t")))) for line, text in lines if text.strip()]
+        columns = [0, 1]
         if not np.isfinite(_seconds(rows[:1], columns)).all():
             raise InputError(
                 f"{path} needs one column `start` and one column `end`, in seconds. "
                 "A file of labels exported from Audacity is read too."
             )
-    elif long := [line for line, cells in rows if any(cells[len(keys) :])]:
-        raise InputError(f"{path}, line {long[0]}: more cells than the header has. Write decimal points.")
     intervals = _seconds(rows, columns)
     if frames is None:
         frames = int(np.ceil(min(intervals[intervals > 0].max(initial=0), MOST_HOURS * 3600) * FPS))

@@ -35,6 +35,7 @@ def read(folder, content):
         "Speaker;SCORE\nZoé;1,5\n01;−2\n",
         "My study, spring\n\nspeaker,score,,\nZoé,1.5,,\n,,,\n01,-2",
         "speaker,score\nZoé,1.5\nspeaker,score\n01,-2\n",
+        '"speaker","score"\nZoé,1.5\n\ufeff"speaker","score",\n01,-2\n',
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
