@@ -16,7 +16,7 @@ from biasaudit.motion import angles, layout
 from biasaudit.motion.windows import Windows
 
 T = TypeVar("T")
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "numba", "tslearn", "umap-learn")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "numba", "umap-learn")
 _digests: "WeakKeyDictionary[Windows, str]" = WeakKeyDictionary()
 
 

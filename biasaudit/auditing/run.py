@@ -31,7 +31,7 @@ from biasaudit.measures.findings import motion_findings
 from biasaudit.measures.results import Projection, Quality
 from biasaudit.studies import StudyResult
 
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "transformers", "numba", "tslearn", "umap-learn")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "transformers", "numba", "umap-learn")
 
 
 def run_audit(

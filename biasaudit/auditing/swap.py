@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.special import bdtr
 
 from biasaudit.auditing import faces
 from biasaudit.auditing.coverage import has_data
@@ -171,7 +171,7 @@ def _lopsided_gaps(output: Output, swapped: Swapped) -> str:
         output.track(each.high).valid.sum() - output.track(each.low).valid.sum() for each in swapped.twins
     ]
     fewer = {"high": sum(int(each < 0) for each in leads), "low": sum(int(each > 0) for each in leads)}
-    if not (unequal := sum(fewer.values())) or binomtest(fewer["high"], unequal).pvalue >= LOPSIDED:
+    if not (unequal := sum(fewer.values())) or 2 * bdtr(min(fewer.values()), unequal, 0.5) >= LOPSIDED:
         return ""
     voice = max(fewer, key=fewer.__getitem__)
     return (

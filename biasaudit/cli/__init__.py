@@ -1,6 +1,8 @@
 """The command line. Commands parse, call the API and print; they import the API only when they run."""
 
+import atexit
 import codecs
+import gc
 import io
 import logging
 import signal
@@ -15,7 +17,7 @@ import typer
 
 from biasaudit.cli import cache, corpus, embeddings, generate, power, report, study, swap, train
 from biasaudit.core.errors import InputError
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, watched
 from biasaudit.core.version import __version__
 from biasaudit.generators.failures import explain
 
@@ -61,6 +63,10 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 
 
 def _run(arguments: list[str] | None) -> int:
+    if arguments is None:
+        # The libraries' objects live to the end. Searching them for garbage took a quarter of the start.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     codecs.register_error("biasaudit", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -69,7 +75,8 @@ def _run(arguments: list[str] | None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app(args=arguments, prog_name="biasaudit")
+        with watched():
+            app(args=arguments, prog_name="biasaudit")
     except SystemExit as stop:
         *_, (frame, _) = traceback.walk_tb(stop.__traceback__)
         if frame.f_globals.get("__name__", "").partition(".")[0] in ("biasaudit", "typer", "click"):

@@ -1,27 +1,92 @@
 """Progress messages. They go to standard error through the `biasaudit` logger."""
 
 import logging
+import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
 log = logging.getLogger("biasaudit")
-LONG_SECONDS = 5
-SECONDS_TO_FIRST_LINE = 2
+LONG_SECONDS = 4
+"""Of silence, after which a line is due. In long work that grows to a twentieth of the time taken."""
 MOST_SECONDS_BETWEEN_LINES = 30
 
 
+@dataclass(eq=False)
+class _Work:
+    label: str
+    total: int
+    started: float
+    done: int = 0
+    ends: float = 0
+    """When it should be over, at its pace so far."""
+
+
+_running: list[_Work] = []
+_speaking = threading.Lock()
+_last_line = 0.0
+
+
 def steps(items: Iterable[T], label: str, total: int) -> Iterator[T]:
-    """Yield the items. If all will take over 5 s, log the count and the time left: soon, then less often."""
-    started, due = time.monotonic(), float(SECONDS_TO_FIRST_LINE)
-    for done, item in enumerate(items, start=1):
-        yield item
-        taken = time.monotonic() - started
-        whole = taken / done * total
-        if taken >= due and whole > LONG_SECONDS and done < total:
-            due = taken + min(max(whole / 20, LONG_SECONDS), MOST_SECONDS_BETWEEN_LINES)
-            log.info("%s: %d of %d, about %s left", label, done, total, duration(whole - taken))
+    """Yield the items, and log the count and the time left whenever the log has been silent for long."""
+    _running.append(work := _Work(label, total, time.monotonic()))
+    try:
+        for item in items:
+            yield item
+            work.done += 1
+            work.ends = work.started + (time.monotonic() - work.started) / work.done * total
+            _report()
+    finally:
+        _running.remove(work)
+
+
+@contextmanager
+def watched() -> Iterator[None]:
+    """Report on the block's `steps` while one of them lasts, and between them too."""
+    over = threading.Event()
+
+    def watch() -> None:
+        while not over.wait(0.2):
+            _report(anyway=True)
+
+    _running.append(work := _Work("Working", 0, time.monotonic()))
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        with _speaking:
+            over.set()
+            _running.remove(work)
+
+
+def _report(*, anyway: bool = False) -> None:
+    """If a line is due, log the work that ends last. With no estimate, `anyway` logs the time taken."""
+    with _speaking:
+        now, running = time.monotonic(), list(_running)
+        if not running:
+            return
+        work = max(running, key=lambda each: each.ends)
+        pause = min(max((now - work.started) / 20, LONG_SECONDS), MOST_SECONDS_BETWEEN_LINES)
+        if now - max(_last_line, running[0].started) < pause:
+            return
+        if work.ends > now + 0.5:
+            log.info(
+                "%s: %d of %d, about %s left", work.label, work.done, work.total, duration(work.ends - now)
+            )
+        elif anyway:
+            log.info("%s: %s so far", running[-1].label, duration(now - running[-1].started))
+
+
+def _note_line(record: logging.LogRecord) -> bool:
+    global _last_line
+    _last_line = time.monotonic()
+    return True
+
+
+log.addFilter(_note_line)
 
 
 def duration(seconds: float) -> str:

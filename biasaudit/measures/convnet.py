@@ -5,23 +5,44 @@ layers and has no dropout, so that a few hundred windows and steps are enough, a
 speed beside its value.
 """
 
-from functools import partial
-
 import numpy as np
 import torch
 from torch import nn
-from torch.optim.adamw import adamw
 
+from biasaudit.core import progress
 from biasaudit.core.devices import cpu_threads, pick_device
 from biasaudit.measures.crops import covering_crops, crop, crop_length, long_enough
-from biasaudit.measures.network import BATCH, seeded
+from biasaudit.measures.network import BATCH, adam, initialize
 from biasaudit.motion.windows import Windows
 
 LONGEST_CROP = 50
 FEWEST_STEPS, MOST_STEPS = 250, 800
 SCALER_WINDOWS = 2048
 RATE = 3e-3
-ADAMW = partial(adamw, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.01, amsgrad=False, maximize=False)
+DECAY = 0.01
+
+
+class _Network(nn.Module):
+    """It takes (batch, frames, channels). At this size, a convolution is quickest as one matrix product."""
+
+    def __init__(self, channels: int, groups: int, seed: int) -> None:
+        super().__init__()
+        with torch.device("meta"):
+            self.convolutions = nn.ModuleList([nn.Conv1d(channels, 32, 3), nn.Conv1d(32, 64, 3)])
+            self.head = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, groups))
+        initialize(self, torch.Generator().manual_seed(seed))
+        self.norms = nn.ModuleList(map(nn.BatchNorm1d, (32, 64)))
+
+    def forward(self, frames: torch.Tensor) -> torch.Tensor:
+        pooled = nn.functional.max_pool2d(self._block(0, frames).mT[:, :, None], (1, 2))[:, :, 0].mT
+        hidden = self._block(1, nn.functional.pad(pooled, (0, 0, 1, 1)))
+        return self.head(hidden.mean(dim=1)).log_softmax(dim=1)
+
+    def _block(self, number: int, frames: torch.Tensor) -> torch.Tensor:
+        weight, bias = self.convolutions[number].parameters()
+        runs = torch.cat([frames[:, :-2], frames[:, 1:-1], frames[:, 2:]], dim=2).flatten(0, 1)
+        hidden = self.norms[number](nn.functional.linear(runs, weight.mT.flatten(1), bias))
+        return hidden.relu().unflatten(0, (len(frames), -1))
 
 
 @cpu_threads(1)  # A second thread gains little on batches this small, and stalls when its core is busy.
@@ -58,25 +79,16 @@ def fit_predict(
 
     def tensor(frames: np.ndarray) -> torch.Tensor:
         scaled = np.clip((frames - centre.astype(np.float32)) * gain, -8, 8)
-        return torch.from_numpy(scaled).to(where).transpose(1, 2)
+        return torch.from_numpy(scaled).to(where)
 
-    with seeded(seed, where), torch.enable_grad():
-        network = nn.Sequential(
-            *(nn.Conv1d(len(gain), 32, 3), nn.BatchNorm1d(32), nn.ReLU(), nn.MaxPool1d(2)),
-            *(nn.Conv1d(32, 64, 3, padding=1), nn.BatchNorm1d(64), nn.ReLU(), nn.AdaptiveAvgPool1d(1)),
-            *(nn.Flatten(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, groups), nn.LogSoftmax(dim=1)),
-        ).to(where)
-        # The optimizer's class imports the compiler, which takes longer than this fit. Its function does not.
-        learned: list[torch.Tensor] = list(network.parameters())
-        means, squares = ([torch.zeros_like(each) for each in learned] for _ in range(2))
-        counts = [torch.zeros((), device=where) for _ in learned]
-        for step, index in enumerate(batches):
+    network = _Network(len(gain), groups, seed).to(where)
+    descend = adam(network, DECAY)
+    with torch.enable_grad():
+        for step, index in enumerate(progress.steps(batches, "Training the network probe", steps)):
             target = torch.as_tensor(classes[index], dtype=torch.long, device=where)
-            loss = nn.functional.nll_loss(network(tensor(draw(index))), target)
-            slopes = torch.autograd.grad(loss, learned)
-            with torch.no_grad():
-                rate = RATE * (1 - 0.95 * step / steps)
-                ADAMW(learned, list(slopes), means, squares, [], counts, fused=where.type != "mps", lr=rate)
+            descend(
+                nn.functional.nll_loss(network(tensor(draw(index))), target), RATE * (1 - 0.95 * step / steps)
+            )
     network.eval()
     with torch.no_grad():
         scores = [

@@ -10,6 +10,8 @@ import joblib
 import numba
 import numpy as np
 
+from biasaudit.core.progress import steps
+
 LANES = 128
 ROWS = 4
 """Rows of the cost matrix filled in one sweep, which keeps most of the work in registers."""
@@ -53,8 +55,23 @@ def cross_distances(
             distances[channel] = np.ldexp(distances[channel], power)
 
     with ThreadPoolExecutor(threads or joblib.cpu_count()) as pool:
-        list(pool.map(fill, range(first.shape[2])))
+        list(steps(pool.map(fill, range(len(distances))), "Distances between windows", len(distances)))
     return distances
+
+
+@_compile
+def paired_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """DTW of two float64 series (frames, channels), with a lane for each channel: (channels,)."""
+    rows = np.full((2, len(second) + 1, first.shape[1]), 1e300)
+    for i in range(len(first)):
+        above, row = rows[i % 2], rows[1 - i % 2]
+        above[0] = 1e300 if i else 0.0
+        row[0] = 1e300
+        for j in range(len(second)):
+            for k in range(first.shape[1]):
+                gap = first[i, k] - second[j, k]
+                row[j + 1, k] = gap * gap + min(min(above[j, k], above[j + 1, k]), row[j, k])
+    return np.asarray(np.sqrt(rows[len(first) % 2, -1]))
 
 
 @_compile

@@ -1,10 +1,12 @@
 """The paper's gender classifier, and the loop that trains it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import torch
 from torch import nn
+from torch.optim.adamw import adamw
 
 WIDTHS = (32, 64)
 HIDDEN = 64
@@ -13,6 +15,7 @@ BATCH = 32
 EPOCHS = 10
 LEARNING_RATE = 1e-3
 DROPOUT_DRAWS = 1 << 19
+ADAMW = partial(adamw, beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False)
 
 
 class PaperNetwork(nn.Module):
@@ -36,12 +39,7 @@ class PaperNetwork(nn.Module):
             self.head = nn.Sequential(
                 nn.Linear(frames // 4 * WIDTHS[-1], HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, groups)
             )
-        self.to_empty(device="cpu")
-        for layer in self.modules():
-            if isinstance(layer, nn.Conv2d | nn.Linear):
-                bound = layer.weight[0].numel() ** -0.5  # torch's default
-                for values in layer.parameters():
-                    nn.init.uniform_(values, -bound, bound, generator=self.random)
+        initialize(self, self.random)
         self.norms = nn.ModuleList(nn.BatchNorm2d(width) for width in WIDTHS)
         keep = (torch.rand(DROPOUT_DRAWS, generator=self.random) >= DROPOUT) / (1 - DROPOUT)
         self.register_buffer("keep", keep, persistent=False)
@@ -60,6 +58,33 @@ class PaperNetwork(nn.Module):
         return self.head(hidden.permute(0, 2, 3, 1).flatten(1)).log_softmax(dim=1)
 
 
+def initialize(network: nn.Module, random: torch.Generator) -> None:
+    """Give the layers that were made on the meta device torch's default weights, drawn from `random`."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv1d | nn.Conv2d | nn.Linear):
+            bound = layer.weight.shape[1:].numel() ** -0.5
+            for name, values in list(layer.named_parameters()):
+                drawn = torch.empty(values.shape).uniform_(-bound, bound, generator=random)
+                setattr(layer, name, nn.Parameter(drawn))
+
+
+def adam(network: nn.Module, decay: float = 0) -> Callable[[torch.Tensor, float], None]:
+    """A step of AdamW, from a loss and a rate. The optimizer's class would import the compiler, for 1 s."""
+    learned: list[torch.Tensor] = [each for each in network.parameters() if each.requires_grad]
+    means, squares = ([torch.zeros_like(each) for each in learned] for _ in range(2))
+    counts = [torch.zeros((), device=each.device) for each in learned]
+    fused = learned[0].device.type != "mps"
+
+    def step(loss: torch.Tensor, rate: float) -> None:
+        found = torch.autograd.grad(loss, learned, materialize_grads=True)
+        with torch.no_grad():
+            # The fused step takes a slope to lie in memory as its parameter does.
+            slopes = [torch.empty_like(each).copy_(slope) for each, slope in zip(learned, found, strict=True)]
+            ADAMW(learned, slopes, means, squares, [], counts, fused=fused, lr=rate, weight_decay=decay)
+
+    return step
+
+
 def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: int) -> torch.Tensor:
     """Train as the paper does, on `inputs` (n, frames, channels). Returns each epoch's mean loss.
 
@@ -67,19 +92,16 @@ def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: i
     """
     network.to(inputs.device).train()
     order = torch.Generator().manual_seed(seed)
-    fused = inputs.device.type in ("cpu", "cuda")
-    optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, fused=fused)
+    step = adam(network)
     losses = torch.zeros(EPOCHS, device=inputs.device)
     with torch.enable_grad():
         for epoch in range(EPOCHS):
             # Batches of nearly equal size: a last batch of one window would upset batch norm.
             shuffled = torch.randperm(len(inputs), generator=order).to(inputs.device)
             for batch in shuffled.tensor_split(-(-len(inputs) // BATCH)):
-                optimizer.zero_grad()
                 scores = network(inputs.index_select(0, batch).transpose(1, 2))
                 loss = nn.functional.cross_entropy(scores, classes[batch])
-                loss.backward()
-                optimizer.step()
+                step(loss, LEARNING_RATE)
                 losses[epoch] += loss.detach() * (len(batch) / len(inputs))
     network.eval()
     return losses

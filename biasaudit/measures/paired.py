@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from biasaudit.core.clock import HOP, WINDOW
+from biasaudit.core.progress import steps
 from biasaudit.core.results import NotApplicable
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.windows import Windows, in_both
@@ -74,7 +75,7 @@ def speaker_distances(generated: Windows, recorded: Windows, seed: int) -> Speak
 
 
 def _measure(pair: Pair, seed: int) -> SpeakerDistances:
-    from tslearn.metrics import dtw
+    from biasaudit.measures.dtw import paired_distances
 
     windows = pair.generated
     same_recording = windows.recording[1:] == windows.recording[:-1]
@@ -92,12 +93,12 @@ def _measure(pair: Pair, seed: int) -> SpeakerDistances:
             spent[speaker[piece]] += max(frames[piece], WINDOW) ** 2
             chosen.append(piece)
     distances = np.zeros((len(chosen), 2, len(pair.layout)))
-    for row, piece in enumerate(chosen):
+    for row, piece in enumerate(steps(chosen, "Distances to the recordings", len(chosen))):
         span = slice(firsts[piece], ends[piece])
-        made, real = (side[fresh[span]].astype(float).T for side in pair.read(span))
-        distances[row, 0] = [dtw(a[:, None], b[:, None], be="numpy") for a, b in zip(made, real, strict=True)]
+        made, real = (side[fresh[span]].astype(float) for side in pair.read(span))
+        distances[row, 0] = paired_distances(made, real)
         # Against a constant, no path is cheaper than the diagonal.
-        distances[row, 1] = np.linalg.norm(real, axis=1)
+        distances[row, 1] = np.linalg.norm(real, axis=0)
     weights = frames[chosen][:, None, None]
     scaled = distances * np.sqrt(WINDOW / weights)
     means = sum_by(speaker[chosen], scaled * weights, len(names)) / sum_by(

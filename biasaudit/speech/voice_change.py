@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import maximum_filter1d
-from scipy.signal import oaconvolve, welch
+import scipy
 
 from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.speech.praat import PitchTrack
@@ -115,7 +113,7 @@ def _find_pitch(sound: np.ndarray) -> PitchTrack | Unconverted:
 
 def _bandwidth(sound: np.ndarray) -> float:
     """The frequency at which the sound ends. Raised formants would carry one voice alone past it."""
-    hertz, power = welch(sound, SAMPLE_RATE, "blackmanharris", nperseg=256)
+    hertz, power = scipy.signal.welch(sound, SAMPLE_RATE, "blackmanharris", nperseg=256)
     beyond = np.maximum.accumulate(power[::-1])[::-1]
     steps = np.searchsorted(hertz, 500)
     ends = hertz[:-steps][beyond[:-steps] > CLIFF * beyond[steps:]]
@@ -129,12 +127,13 @@ def _only_the_voice(changed: np.ndarray, sound: np.ndarray, speech: np.ndarray, 
     That is in the pauses, under any pitch, where resynthesis adds a rumble, and above `highest` Hz, where
     lowered formants leave no sound.
     """
+    fft = scipy.fft
     size = fft.next_fast_len(len(sound), real=True)
     band = np.interp(
         fft.rfftfreq(size, 1 / SAMPLE_RATE), [25, 45, 0.9 * highest, 0.95 * highest], [0, 1, 1, 0]
     )
     change = fft.irfft(fft.rfft(changed - sound, size) * band, size)[: len(sound)]
-    near_speech = maximum_filter1d(speech.astype(float), 5)
+    near_speech = scipy.ndimage.maximum_filter1d(speech.astype(float), 5)
     fade = np.interp(np.arange(len(sound)) / SAMPLE_RATE, _frame_times(sound), near_speech)
     return np.asarray(sound + change * fade)
 
@@ -158,7 +157,9 @@ def match_envelope(sound: np.ndarray, model: np.ndarray, limit: float = np.inf) 
 
     The gain is smooth, but for a last correction. No sample is larger than `limit`.
     """
-    sound = sound * _gain(*(oaconvolve(np.square(each), SMOOTH, "same") for each in (model, sound)))
+    sound = sound * _gain(
+        *(scipy.signal.oaconvolve(np.square(each), SMOOTH, "same") for each in (model, sound))
+    )
     starts, places = np.arange(0, len(model), STEP), np.arange(len(model))
     wanted = np.add.reduceat(np.square(model), starts)
     for rounds_left in reversed(range(ROUNDS)):

@@ -1,22 +1,50 @@
 import logging
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from biasaudit.core import progress
 
 
+@pytest.fixture
+def clock(monkeypatch, caplog):
+    now = [0]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(progress, "_last_line", 0)
+    monkeypatch.setattr(progress, "_running", [])
+    caplog.set_level(logging.INFO, "biasaudit")
+    return now
+
+
 @pytest.mark.parametrize(
     ("total", "lines"),
     [
         (4, []),
-        (6, ["Work: 2 of 6, about 4 s left"]),
-        (10, ["Work: 2 of 10, about 8 s left", "Work: 7 of 10, about 3 s left"]),
+        (6, ["Work: 4 of 6, about 2 s left"]),
+        (10, ["Work: 4 of 10, about 6 s left", "Work: 8 of 10, about 2 s left"]),
     ],
 )
-def test_work_of_over_five_seconds_says_the_time_left(total, lines, monkeypatch, caplog):
-    clock = [0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
-    with caplog.at_level(logging.INFO, "biasaudit"):
-        for _ in progress.steps(range(total), "Work", total):
-            clock[0] += 1
+def test_long_work_says_the_time_left(total, lines, clock, caplog):
+    for _ in progress.steps(range(total), "Work", total):
+        clock[0] += 1
     assert caplog.messages == lines
+
+
+def test_of_nested_work_the_line_is_on_what_ends_last(clock, caplog):
+    for _ in progress.steps(range(2), "Whole", 2):
+        for _ in progress.steps(range(5), "Part", 5):
+            clock[0] += 1
+    assert caplog.messages == ["Part: 4 of 5, about 1 s left", "Whole: 1 of 2, about 2 s left"]
+
+
+def test_a_watched_block_is_not_silent_during_one_long_step(clock, caplog):
+    def wait(seconds):
+        clock[0], lines, deadline = clock[0] + seconds, len(caplog.messages), time.monotonic() + 60
+        while len(caplog.messages) == lines and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    with progress.watched():
+        for seconds in progress.steps([10, 4], "Work", 2):
+            wait(seconds)
+    assert caplog.messages == ["Work: 10 s so far", "Work: 1 of 2, about 6 s left"]

@@ -167,7 +167,7 @@ def test_a_bad_factory_is_told_what_to_mend(factory, message):
 def test_training_keeps_every_tensor_on_its_device_and_never_reads_one():
     network = PaperNetwork(3, 100, 2, seed=0)
     losses = fit(network, torch.zeros(4, 100, 3, device="meta"), torch.zeros(4, dtype=int, device="meta"), 0)
-    assert losses.is_meta and all(values.grad.is_meta for values in network.parameters())
+    assert losses.is_meta and all(values.is_meta for values in network.parameters())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

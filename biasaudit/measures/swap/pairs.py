@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from biasaudit.measures.leakage.bundles import bundles
 from biasaudit.measures.leakage.covariance import Covariance
@@ -75,7 +75,7 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
     spread = np.subtract(*np.quantile(values, [0.75, 0.25], axis=(0, 1))) if values.size else 0
     twins = np.where(np.abs(values[0] - values[1]) < NEGLIGIBLE * spread, values.mean(axis=0), values)
     rows = twins.reshape(2 * values.shape[1], -1)
-    scores = ndtri((rankdata(rows, axis=0) - 0.5) / len(rows))
+    scores = ndtri((scipy.stats.rankdata(rows, axis=0) - 0.5) / len(rows))
     scores -= scores.mean(axis=0)
     deviation = scores.std(axis=0)
     return np.asarray(scores / np.where(deviation > 0, deviation, 1), np.float32).reshape(values.shape)
