@@ -5,9 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from biasaudit.speech import praat, renderings
+from biasaudit.corpus import swapped
+from biasaudit.corpus.corpus import Corpus
+from biasaudit.speech import praat
 from biasaudit.speech.audio import read_audio, sound_hash
-from biasaudit.speech.voice_change import HIGH, LOW, Unconverted, Voice, change_voice, match_envelope
+from biasaudit.speech.voice_change import Unconverted, Voice, change_voice, match_envelope
 
 RATE = 16_000
 FORMANT = 1500
@@ -102,12 +104,15 @@ def test_a_conversion_that_did_not_happen_is_caught(monkeypatch, broken):
 def test_renderings_are_the_same_every_time_and_made_once(monkeypatch):
     original = vowel(130) + np.float32(noise(2 * RATE, 0.01))
     expected = change_voice(original)
+    corpus = Corpus.from_arrays(
+        speakers="ab", labels={}, waveforms=[original, original[:3000]], speaking=[[1] * 50, [1] * 5]
+    )
     for _ in range(2):
-        found = renderings.render("whole", lambda: original, (HIGH, LOW))
-        np.testing.assert_array_equal(list(map(read_audio, found.files)), expected)
-        assert found.original == sound_hash(original)
-        assert renderings.render("start", lambda: original[:100], (HIGH, LOW)) is Unconverted.SHORT
-        monkeypatch.setattr(renderings, "change_voice", None)
+        found = swapped.swap_voices(swapped.sample(corpus))
+        np.testing.assert_array_equal([each.waveform() for each in found.recordings], expected)
+        assert {each.original for each in found.recordings} == {sound_hash(original)}
+        assert found.left_out == {Unconverted.SHORT: 1}
+        monkeypatch.setattr(swapped, "change_voice", None)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
