@@ -77,7 +77,7 @@ class TrackFacts:
             "empty-tracks": not len(values),
             "motionless-tracks": len(values) > 1 and not moves,
             "fields-left-out": bool(reading.left_out),
-            "odd-units": Extremes.of(track).far_outside,
+            "odd-units": Extremes(track).far_outside,
             "given-frame-rate": reading.retimed,
             "own-frame-rate": not reading.retimed and abs(reading.rate - (offered_fps or reading.rate)) > 0.5,
         }

@@ -123,7 +123,7 @@ def _generator_checks(caller: Caller, batches: bool) -> Iterator[Check]:
                 yield _check(name, "failed", f"On {utterance.label}: {odd}")
             else:
                 yield _check(name, "ok", f"Animates {utterance.label}.")
-    yield _units(Extremes.of(*motions))
+    yield _units(Extremes(*motions))
 
 
 def _other_channels(motions: list[Motion]) -> str:
@@ -217,4 +217,4 @@ def _folder_checks(source: Folder, options: RunOptions) -> Iterator[Check]:
     elif examples:
         yield _check("shape", "ok", _channels(extremes[0]))
     if extremes:
-        yield _units(Extremes.of(*extremes))
+        yield _units(Extremes(*extremes))

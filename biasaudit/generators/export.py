@@ -41,7 +41,7 @@ def write_recording(
         )
     for text in filter(None, [*motion.notes.values(), left_out_text(motion.left_out)]):
         log.warning("%s", text)
-    for problem in Extremes.of(motion).problems():
+    for problem in Extremes(motion).problems():
         log.warning("The values were written as they are. %s", problem)
     write_file(out, motion_content(motion))
     if is_for_greta(motion.layout):

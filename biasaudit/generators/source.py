@@ -191,7 +191,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
             rates |= {recording.id: round(motion.rate)} if motion.rate else {}
             unread.append(motion.unread)
             incomplete += [recording.id] * bool(motion.left_out)
-            odd_units = {"output-units": ODD_UNITS} if Extremes.of(motion).problems() else {}
+            odd_units = {"output-units": ODD_UNITS} if Extremes(motion).problems() else {}
             for note in {**motion.notes, **odd_units}.items():
                 notes[note].append(recording.id)
         stored = spill.array()

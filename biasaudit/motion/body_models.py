@@ -48,9 +48,9 @@ def is_body_model(names: Collection[str]) -> bool:
     return any(plain(name).rstrip("0123456789") in MODEL_KEYS for name in names)
 
 
-def with_body_model(rows: Rows, taken: Collection[str]) -> Rows:
-    """The rows, with groups for the parameters among their columns, apart from those `taken`."""
-    numbered = defaultdict(list)
+def with_body_model(rows: Rows) -> Rows:
+    """The rows, with groups for the parameters among their columns, apart from those that have one."""
+    numbered, taken = defaultdict(list), rows.taken
     for name in rows.fields:
         if name not in taken and (match := re.fullmatch(r"(\D+)(\d+)", name)):
             numbered[plain(match[1])].append((int(match[2]), name))

@@ -20,10 +20,10 @@ _OFFSET_KEYS = ("audiooffset", "privaudiooffset", "offset")
 _LABEL_KEYS = ("viseme", "visemes", "mouthshape", "shape", "mouth", "value")
 
 
-def with_visemes(rows: Rows, taken: Collection[str]) -> Rows:
-    """The rows, with a group for their column of visemes, if they have one that is not `taken`."""
+def with_visemes(rows: Rows) -> Rows:
+    """The rows, with a group for their column of visemes, if they have one that is in no group."""
     name = rows.find(*_ID_KEYS, *_LABEL_KEYS)
-    if name is None or name in taken:
+    if name is None or name in rows.taken:
         return rows
     column = rows.fields[name]
     if plain(name) in _ID_KEYS and rows.find(*_OFFSET_KEYS):

@@ -33,17 +33,18 @@ def with_formats(rows: Rows, declared: Declared) -> Rows:
             kept = tuple(group for group in groups if group.channels)
             rows = replace(rows, groups=kept, layout_name=declared.name, skeleton=skeleton)
         rows = rows.without(reasons)
-    rows = cues.with_visemes(with_body_model(rows, _taken(rows)), _taken(rows))
-    rows = _with_head_place(rows)
-    rows = replace(rows, groups=tuple(group for group in rows.groups if not _is_time(group)))
-    taken = _taken(rows)
+    rows = _with_head_place(cues.with_visemes(with_body_model(rows)))
+    # A layout file lists the columns of the clock too, as it must for an array without names.
+    motion = (group for group in rows.groups if len(group.columns) > 1 or not _is_clock(group.columns[0]))
+    rows = replace(rows, groups=tuple(motion))
+    taken = rows.taken
     text = [name for name, values in rows.fields.items() if is_text(values) and name not in taken]
     return rows.unable_to_read([name for name in text if not _is_clock(name)], _TEXT, per_row=True)
 
 
 def with_names(rows: Rows) -> Rows:
     """The rows, with a group for every column that has none and is not part of the clock."""
-    taken = _taken(rows)
+    taken = rows.taken
     names = [name for name in rows.fields if name not in taken and not _is_clock(name)]
     return replace(rows, groups=(*rows.groups, *_by_name(names)))
 
@@ -73,7 +74,7 @@ def layout_named(names: Collection[str]) -> Layout:
 def _with_head_place(rows: Rows) -> Rows:
     """Where a tracker saw the head, only its motion counts: its mean follows from the size of the face."""
     place = {name: each for name, each in known_channels(rows.fields).items() if each.name in _HEAD_PLACE}
-    if not (place and is_tracked(rows.fields)) or place.keys() & _taken(rows):
+    if not (place and is_tracked(rows.fields)) or place.keys() & rows.taken:
         return rows
     groups = (Group((name,), (each,), centered=True) for name, each in place.items())
     left_out = {**rows.left_out, "the mean of pose_T*": BODY}
@@ -111,14 +112,5 @@ def _declared_columns(rows: Rows, declared: Declared) -> dict[str, str]:
     return found
 
 
-def _taken(rows: Rows) -> set[str]:
-    return {name for group in rows.groups for name in group.columns}
-
-
 def _is_clock(name: str) -> bool:
     return plain(name) in CLOCK_KEYS
-
-
-def _is_time(group: Group) -> bool:
-    """Whether a layout file lists a column of the clock, as it must for an array without names."""
-    return len(group.columns) == 1 and _is_clock(group.columns[0])

@@ -12,7 +12,7 @@ from biasaudit.motion import cues, meaning, rotations, timing
 from biasaudit.motion.body_models import MODEL_KEYS
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import not_behavior, without_counters
-from biasaudit.motion.rows import MESH_REMEDY, Group, Rows, Unread, as_columns, is_text, summarized
+from biasaudit.motion.rows import MESH_REMEDY, Group, Rows, Unread, as_columns, is_text
 from biasaudit.motion.track import Track
 from biasaudit.motion.vocabulary import known_channels
 
@@ -50,18 +50,26 @@ class Resampled(Track):
     reading: Reading
 
 
-class _Grid(NamedTuple):
-    """For each frame, the rows around it and its share of the way from one to the other."""
+class _Grid:
+    """For each frame, the rows `before` and `after` it, and its `share` of the way from one to the other."""
 
-    known: np.ndarray
-    """The rows' positions, in frames."""
-    held: np.ndarray
-    """Each frame's own position, or in a long gap that of the nearest row."""
-    before: np.ndarray
-    after: np.ndarray
-    share: np.ndarray
-    valid: np.ndarray
-    bridged: np.ndarray
+    def __init__(self, known: np.ndarray, frames: int, step: float) -> None:
+        """`known` holds the rising positions of the good rows in frames. They are usually `step` apart."""
+        self.known, grid = known, np.arange(frames)
+        fenced = np.concatenate([[-np.inf], known, [np.inf]])
+        following = np.searchsorted(fenced, grid + 1e-9, side="right")
+        since, until = np.maximum(grid - fenced[following - 1], 0), fenced[following] - grid
+        gap = since + until - step
+        short = gap <= LONGEST_GAP * FPS
+        self.valid = short | (since < step * 0.99) | (until < step * 0.5)
+        self.bridged = (
+            self.valid & np.isfinite(gap) & (gap > step / 2) & (np.minimum(since, until) > step / 2)
+        )
+        self.before = np.where(short | (since < until), following - 2, following - 1)
+        self.after = self.before + short
+        self.share = np.divide(since, since + until, out=np.zeros(frames), where=short & (since > 1e-9))
+        self.held = np.where(short, grid, known[self.before])
+        """Each frame's own position, or in a long gap that of the nearest row."""
 
 
 def interpreted(rows: Rows, declared: Declared, seconds: float | None, steady: Collection[str] = ()) -> Rows:
@@ -95,8 +103,8 @@ def resampled(
     numbers = [(group, _numbers(rows, group)) for group in rows.groups]
     if filled := [(group, table) for group, table in numbers if not np.isnan(table).all()]:
         empty = [name for group, table in numbers if np.isnan(table).all() for name in group.columns]
-        left_out = {**rows.left_out, **summarized(dict.fromkeys(empty, "It has no values."))}
-        numbers, rows = filled, replace(rows, groups=tuple(group for group, _ in filled), left_out=left_out)
+        rows = rows.without(dict.fromkeys(empty, "It has no values."))
+        numbers, rows = filled, replace(rows, groups=tuple(group for group, _ in filled))
     layout = meaning.layout_of(rows, declared)
     good = np.isfinite(clock.times) & timing.tracked(rows)
     for _, table in numbers:
@@ -110,7 +118,7 @@ def resampled(
     kept = kept[np.argsort(position[kept])]
     values, valid, bridged = np.zeros((frames, len(layout)), np.float32), np.zeros(frames, bool), 0
     if len(kept):
-        grid = _grid(position[kept], frames, FPS / rate)
+        grid = _Grid(position[kept], frames, FPS / rate)
         valid, bridged = grid.valid | hold, int(grid.bridged.sum())
         for group, table in numbers:
             found = _interpolated(rows.subject, group, table[kept], grid)
@@ -156,29 +164,6 @@ def _one_hot(subject: str, name: str, column: np.ndarray, values: Sequence[str])
                 f"{listing(values, 22)}. Mend it, or list it under `values` in a layout file."
             )
     return table[inverse]
-
-
-def _grid(known: np.ndarray, frames: int, step: float) -> _Grid:
-    """From the rising positions of the good rows, which are usually `step` frames apart."""
-    grid = np.arange(frames)
-    fenced = np.concatenate([[-np.inf], known, [np.inf]])
-    following = np.searchsorted(fenced, grid + 1e-9, side="right")
-    since, until = np.maximum(grid - fenced[following - 1], 0), fenced[following] - grid
-    gap = since + until - step
-    short = gap <= LONGEST_GAP * FPS
-    valid = short | (since < step * 0.99) | (until < step * 0.5)
-    bridged = valid & np.isfinite(gap) & (gap > step / 2) & (np.minimum(since, until) > step / 2)
-    before = np.where(short | (since < until), following - 2, following - 1)
-    share = np.divide(since, since + until, out=np.zeros(frames), where=short & (since > 1e-9))
-    return _Grid(
-        known,
-        np.where(short, grid, known[before]),
-        before,
-        np.where(short, before + 1, before),
-        share,
-        valid,
-        bridged,
-    )
 
 
 def _interpolated(subject: str, group: Group, table: np.ndarray, grid: _Grid) -> np.ndarray:

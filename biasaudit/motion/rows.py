@@ -59,6 +59,11 @@ class Rows:
     rate: float | None = None
     unread: Unread = field(default_factory=dict)
 
+    @property
+    def taken(self) -> set[str]:
+        """The fields that are in a group."""
+        return {name for group in self.groups for name in group.columns}
+
     def find(self, *keys: str) -> str | None:
         """The first field with one of these plain names."""
         names = {plain(name): name for name in self.fields}

@@ -1,7 +1,6 @@
 """Whether values look like their layout's units."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,30 +17,25 @@ STIFF_JOINTS = tuple(f"{joint}_{entry}" for joint in ("jaw", "neck") for entry i
 """In FLAME and SMPL-X, these fall under 0 only if the joint turns by more than a right angle."""
 
 
-@dataclass(frozen=True, eq=False)
 class Extremes:
-    """The lowest and highest value of each channel, with 0 counted in."""
+    """The lowest and highest value of each channel in some tracks, with 0 counted in."""
 
-    layout: Layout
-    low: np.ndarray
-    high: np.ndarray
-
-    @classmethod
-    def of(cls, *tracks: Track) -> "Extremes":
+    def __init__(self, *tracks: Track) -> None:
         channels = {channel.name: channel for track in tracks for channel in track.layout.channels}
-        layout = tracks[0].layout
-        if len(channels) > len(layout):
-            layout = Layout(name=layout.name, channels=tuple(channels.values()))
-        values = np.concatenate([track.to(layout).values for track in tracks])
-        return cls(layout, values.min(axis=0, initial=0), values.max(axis=0, initial=0))
+        self.layout = tracks[0].layout
+        if len(channels) > len(self.layout):
+            self.layout = Layout(name=self.layout.name, channels=tuple(channels.values()))
+        values = np.concatenate([track.to(self.layout).values for track in tracks])
+        self.low, self.high = values.min(axis=0, initial=0), values.max(axis=0, initial=0)
+        self._size, self._aus = np.maximum(-self.low, self.high), self._each(_is_intensity)
 
     def problems(self) -> list[str]:
         """What cannot be in the layout's units, and how to mend it."""
-        size = np.maximum(-self.low, self.high)
-        found = []
+        size, aus, found = self._size, self._aus, []
         if seen := self._where(size, size > self._each(_largest_angle)):
             found.append(f"Angles reach {seen}, which looks like degrees. Give radians: np.deg2rad(angles).")
-        if self._whirls:
+        stiff = self._each(lambda each: each.name in STIFF_JOINTS)
+        if self.layout.name in ("flame", "smplx") and (self.low[stiff] < 0).any():
             found.append("The jaw or the neck turns by more than 90°. Give axis-angle vectors in radians.")
         if seen := self._where(size, (size > 1.1) & self._each(_is_gaze_vector)):
             found.append(f"Gaze vectors reach {seen}. Give unit vectors; straight ahead is (0, 0, -1).")
@@ -50,7 +44,6 @@ class Extremes:
                 f"Values reach {seen}, far outside the usual range. Blendshapes run from 0 to 1; for "
                 "percent, divide by 100, or give the range as `usual` in a layout file."
             )
-        aus = self._each(_is_intensity)
         if seen := self._where(self.high, aus & (self.high > AU_RANGE[1])):
             found.append(f"AUs reach {seen}. Rescale them to run from 0 to 5; for percent, divide by 20.")
         if seen := self._where(self.low, aus & (self.low < AU_RANGE[0])):
@@ -64,15 +57,14 @@ class Extremes:
     @property
     def far_outside(self) -> bool:
         """Whether values are too large even for a tracker's stray frames."""
-        size = np.maximum(-self.low, self.high)
         turning = self._each(lambda each: each.kind == "angle" or _is_gaze_vector(each))
-        wrong = turning & (size > 2 * np.pi) | self._each(_is_intensity) & (size > 10) | self._beyond_usual
+        wrong = turning & (self._size > 2 * np.pi) | self._aus & (self._size > 10) | self._beyond_usual
         return bool(wrong.any())
 
     @property
     def aus_look_small(self) -> bool:
         """Whether AUs are in use but never pass 1."""
-        return bool(0 < self.high[self._each(_is_intensity)].max(initial=0) <= 1)
+        return bool(0 < self.high[self._aus].max(initial=0) <= 1)
 
     @property
     def unchecked(self) -> list[str]:
@@ -86,11 +78,6 @@ class Extremes:
         slack = RANGES_OUTSIDE * (high - low)
         judged = self._each(lambda each: each.kind == "weight" and each.has_scale and not _is_intensity(each))
         return judged & ((self.high > np.maximum(high + slack, 0)) | (self.low < np.minimum(low - slack, 0)))
-
-    @property
-    def _whirls(self) -> bool:
-        stiff = self._each(lambda each: each.name in STIFF_JOINTS)
-        return self.layout.name in ("flame", "smplx") and bool((self.low[stiff] < 0).any())
 
     def _each(self, fact: Callable[[Channel], object]) -> np.ndarray:
         return np.array([fact(channel) for channel in self.layout.channels])

@@ -1,9 +1,6 @@
 """NumPy's files: a bare .npy, the fields of a .npz, and EMOCA's folder for each frame."""
 
 import re
-import tokenize
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,15 +71,7 @@ def _loading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
-        ValueError,
-        OSError,
-        EOFError,
-        MemoryError,
-        zipfile.BadZipFile,
-        zlib.error,
-        tokenize.TokenError,
-    ) as error:
+    except Exception as error:  # NumPy, zipfile, zlib and tokenize each fail in their own ways.
         if re.search("pickle|Python objects", str(error)):
             raise InputError(f"{path} holds pickled objects, or is no NumPy file. {PICKLE_REMEDY}") from None
         raise InputError(f"{path} is not a readable NumPy file ({error}). Write it again.") from error
