@@ -30,8 +30,9 @@ def by_speaker(pair: Pair, seed: int) -> dict[str, np.ndarray]:
     sides = []
     for values in pair.read():
         values, mask = values / pair.layout.units, windows.valid & windows.speaking
-        sizes = amounts(values, mask, speaker, peers)
-        side = {"motion_ratio": sizes.motion.mean(axis=1), "variety_ratio": sizes.variety.mean(axis=1)}
+        side = dict(
+            zip(("motion_ratio", "variety_ratio"), amounts(values, mask, speaker, peers), strict=True)
+        )
         values, mask = frames.change(values, mask)
         side["speeds"] = _histograms(np.abs(values), mask, speaker)
         for key in ("acceleration", "jerk"):

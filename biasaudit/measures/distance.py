@@ -8,6 +8,7 @@ import numpy as np
 
 from biasaudit.core.clock import WINDOW
 from biasaudit.core.results import Estimate, NotApplicable
+from biasaudit.measures.crops import crop
 from biasaudit.measures.dtw import cross_distances
 from biasaudit.measures.paired import MANY_CHANNELS, NOTHING_SHARED, speaker_distances
 from biasaudit.measures.results import (
@@ -40,9 +41,9 @@ def group_distance(
             f"Past {most * (most - 1) // 2:,} pairs, windows are sampled by speaker with the seed: "
             f"{len(windows):,} of {available:,} were compared."
         )
-    _, speaker, counts = np.unique(windows.speaker, return_inverse=True, return_counts=True)
+    counts = np.bincount(windows.owner)
     groups, classes = np.unique([labels[name] for name in windows.speakers], return_inverse=True)
-    table = _speaker_table(windows, speaker, counts, length)
+    table = _speaker_table(windows, counts, length)
 
     sizes = np.bincount(classes)
     members = np.eye(len(groups))[classes]
@@ -50,15 +51,14 @@ def group_distance(
     pairs = list(combinations(range(len(groups)), 2))
     between = np.mean([means[:, a, b] for a, b in pairs], axis=0)
 
-    within: float | NotApplicable
-    excess: Estimate | NotApplicable
+    too_few = NotApplicable(not_applicable="It takes two groups of at least two speakers each.")
+    within: float | NotApplicable = too_few
+    excess: Estimate | NotApplicable = too_few
     p = None
     channel_within: list[float | None] = [None] * len(between)
     channel_excess: list[float | None] = [None] * len(between)
     tested = np.flatnonzero(sizes >= 2)
-    if len(tested) < 2:
-        within = excess = NotApplicable(not_applicable="It takes two groups of at least two speakers each.")
-    else:
+    if len(tested) >= 2:
         if len(tested) < len(groups):
             alone = ", ".join(groups[sizes < 2])
             notes.append(f"Groups of one speaker enter only the raw distance: {alone}.")
@@ -144,13 +144,12 @@ def _quota(owners: np.ndarray, most: int) -> int:
     return max(int((totals <= most).sum()), 1)
 
 
-def _speaker_table(windows: Windows, speaker: np.ndarray, counts: np.ndarray, length: int) -> np.ndarray:
+def _speaker_table(windows: Windows, counts: np.ndarray, length: int) -> np.ndarray:
     """Mean distance between each two speakers' windows, (channels, speakers, speakers), 0 on the diagonal."""
-    frames = np.argsort(~windows.valid, axis=1, kind="stable")[:, :length]
-    values = windows.read()[np.arange(len(windows))[:, None], frames]
+    values = crop(windows.read(), windows.valid, length, 0)
     lengths = np.minimum(windows.valid.sum(axis=1), length)
     to_full_window = np.sqrt(WINDOW / np.maximum.outer(lengths, lengths))
-    shares = np.eye(len(counts))[speaker] / counts
+    shares = np.eye(len(counts))[windows.owner] / counts
     table = np.array(
         [shares.T @ (pairs * to_full_window) @ shares for pairs in cross_distances(values, lengths)]
     )

@@ -1,6 +1,5 @@
 """Whether a source moves, and whether it moves differently from one recording to the next."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -22,20 +21,16 @@ FEWEST_TWINS = 12
 FEW_CHANNELS = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Amounts:
-    """Root mean squares by speaker, (speakers, channels), NaN for a speaker with no frames to show."""
+def amounts(
+    values: np.ndarray, mask: np.ndarray, speaker: np.ndarray, peers: Peers
+) -> tuple[np.ndarray, np.ndarray]:
+    """How much each speaker's windows move, and how much of that they do not share with their peers.
 
-    motion: np.ndarray
-    variety: np.ndarray
-
-
-def amounts(values: np.ndarray, mask: np.ndarray, speaker: np.ndarray, peers: Peers) -> Amounts:
-    """How much each speaker's windows move, and how much of that they do not share with their peers."""
-    return Amounts(
-        frames.by_channels(lambda some: _size(frames.centered(some, mask), mask, speaker), values),
-        frames.by_channels(lambda some: _size(*peers.remainder(some, mask), speaker), values),
-    )
+    Both are root mean squares, averaged over the channels, and NaN for a speaker with no frames to show.
+    """
+    motion = frames.by_channels(lambda some: _size(frames.centered(some, mask), mask, speaker), values)
+    variety = frames.by_channels(lambda some: _size(*peers.remainder(some, mask), speaker), values)
+    return motion.mean(axis=1), variety.mean(axis=1)
 
 
 def magnification(windows: Windows, values: np.ndarray) -> np.ndarray:
@@ -62,11 +57,11 @@ def liveliness(windows: Windows, values: np.ndarray, gain: np.ndarray, peers: Pe
     moving = np.average(spread >= VISIBLE, weights=weights, axis=0) >= 0.1
     state: Literal["lively", "frozen", "collapsed"] = "lively"
     reason = f"{moving.sum()} of {len(moving)} channels move visibly."
-    share = _differing_share(windows, values, speaker, peers, moving)
+    share = _differing_share(windows, values, peers, moving)
     # An animation that is stretched over the clip repeats only among clips of one length.
     twins = Peers.of(windows, seed, same_length=True)
     if twins.aligned.sum() >= FEWEST_TWINS:
-        share = min(share, _differing_share(windows, values, speaker, twins, moving))
+        share = min(share, _differing_share(windows, values, twins, moving))
     if still > MOSTLY_STILL:
         state, reason = "frozen", f"No channel moves visibly in {still:.0%} of the windows with speech."
     elif share < REPEATED:
@@ -79,9 +74,7 @@ def liveliness(windows: Windows, values: np.ndarray, gain: np.ndarray, peers: Pe
     return Liveliness(state=state, reason=reason, moving_channels=channels, still_share=still, faint=faint)
 
 
-def _differing_share(
-    windows: Windows, values: np.ndarray, speaker: np.ndarray, peers: Peers, moving: np.ndarray
-) -> float:
+def _differing_share(windows: Windows, values: np.ndarray, peers: Peers, moving: np.ndarray) -> float:
     """The largest share of a moving channel's spread that its peers lack, or any that reaches `REPEATED`."""
     valid = windows.valid & peers.aligned[:, None]
     mask = peers.remainder(values[:, :, :1], valid)[1]
@@ -93,7 +86,7 @@ def _differing_share(
     for first in range(0, len(columns), FEW_CHANNELS):
         some = values[:, :, columns[first : first + FEW_CHANNELS]]
         parts = peers.remainder(some, valid)[0], frames.centered(some, mask)
-        differing, whole = (np.nanmean(_size(part, mask, speaker), axis=0) for part in parts)
+        differing, whole = (np.nanmean(_size(part, mask, windows.owner), axis=0) for part in parts)
         if (share := max(share, float((differing / np.maximum(whole, VISIBLE)).max()))) >= REPEATED:
             break
     return share

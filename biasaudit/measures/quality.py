@@ -1,13 +1,13 @@
 """What a source's motion is worth: closeness to the recordings, liveliness and fit to the speech."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from biasaudit.core.errors import InputError
-from biasaudit.core.results import NotApplicable
+from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.measures import closeness
 from biasaudit.measures.liveliness import amounts, liveliness, magnification
 from biasaudit.measures.paired import NOTHING_SHARED, Pair, pair_up, speaker_distances
@@ -17,7 +17,7 @@ from biasaudit.measures.speech_fit import speech_fit
 from biasaudit.motion.angles import in_angles
 from biasaudit.motion.windows import Windows, rank_within
 from biasaudit.stats.corrections import corrected
-from biasaudit.stats.intervals import POSITIVE, Bounds, mean_estimate
+from biasaudit.stats.intervals import POSITIVE, mean_estimate
 from biasaudit.stats.permutations import gap_p_value
 
 MOST_WINDOWS = 4000
@@ -26,6 +26,7 @@ NO_RECORDINGS = NotApplicable(not_applicable="There is no recorded behavior to c
 OTHER_CHANNELS = NotApplicable(
     not_applicable="A source whose layout has other channels than the recordings cannot be set against them."
 )
+ONE_SPEAKER = NotApplicable(not_applicable="It takes at least two speakers.")
 TOO_LITTLE = NotApplicable(not_applicable="There is too little speech or recorded motion to measure it on.")
 
 # key: title, family, best value, meaning
@@ -76,16 +77,38 @@ MEASURES = {
 BOUNDS = {"hellinger": (0.0, 1.0), "speech_fit": (-1.0, 1.0), "lip_sync": (-1.0, 1.0)}
 
 
-@dataclass(frozen=True, eq=False)
-class BySpeaker:
-    """One value for each speaker, NaN where there is none."""
+class _Table:
+    """A row for every measure, which says why it is `absent` until it is measured."""
 
-    speakers: Sequence[str]
-    values: np.ndarray
-    inflation: float = 1.0
+    def __init__(self, labels: Mapping[str, str], seed: int, absent: NotApplicable) -> None:
+        self.labels, self.seed, self.rows = labels, seed, dict[str, QualityMeasure]()
+        for key in MEASURES:
+            self.put(key, absent)
 
+    def put(self, key: str, overall: Estimate | NotApplicable, **fields: Any) -> None:
+        fields |= zip(("title", "family", "best", "meaning"), MEASURES[key], strict=True)
+        self.rows[key] = QualityMeasure(key=key, overall=overall, **fields)
 
-Measured = BySpeaker | closeness.Features | NotApplicable
+    def average(
+        self,
+        key: str,
+        speakers: list[str],
+        values: np.ndarray,
+        inflation: float = 1.0,
+        absent: NotApplicable = TOO_LITTLE,
+    ) -> None:
+        """The mean of one value a speaker, or NaN, overall and by group. A gap between groups is tested."""
+        if not (known := np.isfinite(values)).any():
+            return self.put(key, absent)
+        mean = partial(mean_estimate, bounds=BOUNDS.get(key, POSITIVE), inflation=inflation)
+        labelled = known & np.isin(speakers, list(self.labels))
+        own, groups = (
+            values[labelled],
+            np.array([self.labels[name] for name in np.array(speakers)[labelled]], str),
+        )
+        by_group = {group: mean(own[groups == group]) for group in np.unique(groups).tolist()}
+        p = None if self.rows[key].best == "none" else gap_p_value(own, groups, self.seed)
+        self.put(key, mean(values[known]), groups=by_group, speakers=int(known.sum()), gap_p_value=p)
 
 
 def quality(
@@ -114,33 +137,28 @@ def quality(
     values, peers = sample.read(), Peers.of(sample, seed)
     values[~sample.valid] = 0
     values /= sample.layout.units
-    sizes = amounts(values, sample.valid, sample.owner, peers)
+    motion, variety = amounts(values, sample.valid, sample.owner, peers)
     values *= (gain := magnification(sample, values))
     lively = liveliness(sample, values, gain, peers, seed)
-    fit = speech_fit(sample, values, lively.moving_channels, peers, seed)
+    fit, fits = speech_fit(sample, values, lively.moving_channels, peers, seed)
     del values
 
-    measured: dict[str, Measured] = dict.fromkeys(
-        MEASURES, NO_RECORDINGS if recorded is None else OTHER_CHANNELS
-    )
-    measured["motion"] = BySpeaker(sample.speakers, sizes.motion.mean(axis=1))
-    measured["variety"] = BySpeaker(sample.speakers, sizes.variety.mean(axis=1), peers.inflation)
-    if isinstance(fit.result, NotApplicable):
-        measured["speech_fit"] = fit.result
-    elif np.isnan(fit.by_speaker).all():
-        measured["speech_fit"] = NotApplicable(not_applicable="It takes at least two speakers.")
-    else:
-        measured["speech_fit"] = BySpeaker(sample.speakers, fit.by_speaker, peers.inflation)
+    table = _Table(labels, seed, NO_RECORDINGS if recorded is None else OTHER_CHANNELS)
+    table.average("motion", sample.speakers, motion)
+    table.average("variety", sample.speakers, variety, peers.inflation)
+    absent = fit if isinstance(fit, NotApplicable) else ONE_SPEAKER
+    table.average("speech_fit", sample.speakers, fits, peers.inflation, absent)
     if recorded is not None:
-        measured["lip_sync"] = _lip_sync(delivered, in_angles(recorded), seed)
+        _lip_sync(table, delivered, in_angles(recorded))
     if prepared is not None and recorded_prepared is not None:
-        measured |= _against_recordings(prepared, recorded_prepared, seed)
-    rows = _adjusted({key: _row(key, found, labels, seed) for key, found in measured.items()})
+        _against_recordings(table, prepared, recorded_prepared)
+    tested = [row for row in table.rows.values() if row.gap_p_value is not None]
+    rows = table.rows | {row.key: row for row in corrected(tested, p="gap_p_value", into="gap_p_value")}
     return Quality(
         headline=rows["speech_fit"].overall,
         measures=tuple(rows.values()),
         liveliness=lively,
-        speech=fit.result,
+        speech=fit,
         speakers=len(sample.speakers),
         windows=len(sample),
         notes=tuple(notes),
@@ -167,78 +185,31 @@ def _sampled_pair(generated: Windows, recorded: Windows, seed: int) -> Pair | No
     return pair.select(_sample(pair.generated, seed)) if pair else None
 
 
-def _lip_sync(delivered: Windows, recorded: Windows, seed: int) -> Measured:
+def _lip_sync(table: _Table, delivered: Windows, recorded: Windows) -> None:
     if not all(closeness.lips(side.layout) for side in (delivered, recorded)):
         reason = "It takes a channel that opens the mouth, such as AU25, in the source and in the recordings."
-        return NotApplicable(not_applicable=reason)
-    pair = _sampled_pair(delivered, recorded, seed)
-    return BySpeaker(pair.generated.speakers, closeness.lip_sync(pair)) if pair else NOTHING_SHARED
+        table.put("lip_sync", NotApplicable(not_applicable=reason))
+    elif pair := _sampled_pair(delivered, recorded, table.seed):
+        table.average("lip_sync", pair.generated.speakers, closeness.lip_sync(pair))
+    else:
+        table.put("lip_sync", NOTHING_SHARED)
 
 
-def _against_recordings(generated: Windows, recorded: Windows, seed: int) -> dict[str, Measured]:
-    pair, distances = _sampled_pair(generated, recorded, seed), speaker_distances(generated, recorded, seed)
-    if pair is None or distances is None:
-        return {
-            key: NOTHING_SHARED
-            for key in MEASURES
-            if key not in ("motion", "variety", "speech_fit", "lip_sync")
-        }
-    speakers = pair.generated.speakers
-    return {
-        "dtw": BySpeaker(distances.speakers, distances.generated.mean(axis=1)),
-        "frechet": closeness.Features.of(pair),
-        **{key: BySpeaker(speakers, values) for key, values in closeness.by_speaker(pair, seed).items()},
-    }
-
-
-def _row(key: str, found: Measured, labels: Mapping[str, str], seed: int) -> QualityMeasure:
-    title, family, best, meaning = MEASURES[key]
-    fields: dict[str, Any] = {"overall": found}
-    if isinstance(found, closeness.Features):
-        fields = _pooled(found, labels)
-    elif isinstance(found, BySpeaker):
-        fields = _averaged(found, labels, BOUNDS.get(key, POSITIVE), seed if best != "none" else None)
-    return QualityMeasure.model_validate(
-        {"key": key, "title": title, "family": family, "best": best, "meaning": meaning, **fields}
-    )
-
-
-def _averaged(
-    found: BySpeaker, labels: Mapping[str, str], bounds: Bounds, seed: int | None
-) -> dict[str, Any]:
-    """The mean over speakers, overall and by group. With a seed, the gap between the groups is tested."""
-    known = np.isfinite(found.values)
-    if not known.any():
-        return {"overall": TOO_LITTLE}
-    labelled = known & np.isin(found.speakers, list(labels))
-    values = found.values[labelled]
-    groups = np.array([labels[name] for name in np.array(found.speakers)[labelled]], str)
-    return {
-        "overall": mean_estimate(found.values[known], bounds, found.inflation),
-        "groups": {
-            group: mean_estimate(values[groups == group], bounds, found.inflation)
-            for group in np.unique(groups).tolist()
-        },
-        "speakers": int(known.sum()),
-        "gap_p_value": None if seed is None else gap_p_value(values, groups, seed),
-    }
-
-
-def _pooled(features: closeness.Features, labels: Mapping[str, str]) -> dict[str, Any]:
-    """The Fréchet distance. It grows as the sample shrinks, so a gap between groups is not tested."""
+def _against_recordings(table: _Table, generated: Windows, recorded: Windows) -> None:
+    pair = _sampled_pair(generated, recorded, table.seed)
+    if pair is None or (distances := speaker_distances(generated, recorded, table.seed)) is None:
+        for key in MEASURES.keys() - {"motion", "variety", "speech_fit", "lip_sync"}:
+            table.put(key, NOTHING_SHARED)
+        return
+    table.average("dtw", distances.speakers, distances.generated.mean(axis=1))
+    for key, values in closeness.by_speaker(pair, table.seed).items():
+        table.average(key, pair.generated.speakers, values)
+    # The Fréchet distance grows as the sample shrinks, so a gap between groups is not tested.
+    features = closeness.Features.of(pair)
     speakers = np.unique(features.speaker).tolist()
     groups = {
-        group: features.frechet([name for name in speakers if labels.get(name) == group])
-        for group in sorted(set(labels.values()))
+        group: estimate
+        for group in sorted(set(table.labels.values()))
+        if (estimate := features.frechet([name for name in speakers if table.labels.get(name) == group]))
     }
-    return {
-        "overall": features.frechet(speakers) or TOO_LITTLE,
-        "groups": {group: estimate for group, estimate in groups.items() if estimate},
-        "speakers": len(speakers),
-    }
-
-
-def _adjusted(rows: dict[str, QualityMeasure]) -> dict[str, QualityMeasure]:
-    """The rows, with Holm's correction of their gaps' p-values."""
-    tested = [row for row in rows.values() if row.gap_p_value is not None]
-    return rows | {row.key: row for row in corrected(tested, p="gap_p_value", into="gap_p_value")}
+    table.put("frechet", features.frechet(speakers) or TOO_LITTLE, groups=groups, speakers=len(speakers))

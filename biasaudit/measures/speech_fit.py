@@ -40,14 +40,6 @@ SAME_AUDIO = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """The judgment, and each speaker's fit by candidates chosen on other speakers (NaN if there is none)."""
-
-    result: SpeechFit | NotApplicable
-    by_speaker: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Signal:
     """One channel's value or speed, or the mean speed of a part's channels, which shows its beats."""
 
@@ -81,17 +73,22 @@ def audio_differs(cues: np.ndarray, valid: np.ndarray, peers: Peers, least: floa
     return bool((np.square(left).sum(axis=(0, 1)) > least**2 * whole).any())
 
 
-def speech_fit(windows: Windows, values: np.ndarray, moving: Collection[str], peers: Peers, seed: int) -> Fit:
-    """Judge `values`, the frames of `windows` in common units. The `moving` channels move visibly."""
+def speech_fit(
+    windows: Windows, values: np.ndarray, moving: Collection[str], peers: Peers, seed: int
+) -> tuple[SpeechFit | NotApplicable, np.ndarray]:
+    """Judge `values`, the frames of `windows` in common units. The `moving` channels move visibly.
+
+    It also gives each speaker's fit by candidates chosen on other speakers, or NaN if there is none.
+    """
     speaker, valid = windows.owner, windows.valid
     by_speaker = np.full(speaker.max() + 1, np.nan)
     names, cues = cues_of(windows)
     if not names:
         reason = "There is no audio, and no speaking mask that varies."
-        return Fit(NotApplicable(not_applicable=reason), by_speaker)
+        return NotApplicable(not_applicable=reason), by_speaker
     if not audio_differs(cues, valid, peers, SAME_AUDIO):
         reason = "No two recordings differ in loudness or timing, so there is no audio to mismatch."
-        return Fit(NotApplicable(not_applicable=reason), by_speaker)
+        return NotApplicable(not_applicable=reason), by_speaker
 
     signals = _signals(windows.layout, frames.varying(values, valid), moving)
     audio, mask = peers.remainder(cues, valid)
@@ -143,7 +140,7 @@ def speech_fit(windows: Windows, values: np.ndarray, moving: Collection[str], pe
         if state == "follows" and signal.role != "beats"
         else None,
     )
-    return Fit(result, by_speaker)
+    return result, by_speaker
 
 
 def _signals(layout: Layout, varying: np.ndarray, moving: Collection[str]) -> list[Signal]:

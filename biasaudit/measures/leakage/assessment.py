@@ -11,6 +11,7 @@ import numpy as np
 from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError
 from biasaudit.core.parallel import one_blas_thread
+from biasaudit.measures.leakage.change import paired_difference
 from biasaudit.measures.leakage.evidence import LEARNERS_SHARE, weigh
 from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.learners import Learner, read_held_out
@@ -189,15 +190,8 @@ def compare(
     groups = [{labels[name] for name in scores if name in labels} for scores in (first, second)]
     if not len(panel) or groups[0] != groups[1]:
         return None
-    spread = BalancedMean.of(
+    return paired_difference(
         np.array([first[name] - second[name] for name in panel.ids.tolist()]), panel.classes
-    )
-    reach = spread.reach(ALPHA / 2)
-    return Difference(
-        value=spread.mean,
-        interval=(max(spread.mean - reach, -1), min(spread.mean + reach, 1)),
-        p_value=max(spread.p_value(), 2.0 ** (1 - len(panel))),  # no surer than all signs agreeing
-        speakers=len(panel),
     )
 
 

@@ -7,6 +7,7 @@ from scipy.special import stdtrit
 
 from biasaudit.measures.leakage.intervals import CROSS_VALIDATION_FACTOR, BalancedMean
 from biasaudit.measures.leakage.results import ALPHA, Difference
+from biasaudit.stats.intervals import t_interval
 
 POWER = 0.8
 Scores = Mapping[str, Mapping[str, float]]
@@ -23,6 +24,14 @@ class Shift(Difference):
     """About the smallest rise that is found four times in five. None if the speakers are too few for any."""
 
 
+def paired_difference(gaps: np.ndarray, classes: np.ndarray) -> Difference:
+    """From each speaker's difference of two accuracies. It is no surer than all their signs agreeing."""
+    gap = BalancedMean.of(gaps, classes)
+    low, high = np.clip(t_interval(gap.mean, gap.error, gap.freedom), -1, 1)
+    p_value = max(gap.p_value(), 2.0 ** (1 - len(gaps)))
+    return Difference(value=gap.mean, interval=(low, high), p_value=p_value, speakers=len(gaps))
+
+
 def shift(before: Scores, after: Scores, *, windows: float, tests: int = 1) -> Shift | None:
     """None unless both have the same groups, and share two speakers in each. A speaker has `windows`."""
     shared = {group: sorted(before[group].keys() & after.get(group, {}).keys()) for group in before}
@@ -33,18 +42,13 @@ def shift(before: Scores, after: Scores, *, windows: float, tests: int = 1) -> S
         np.array([scores[group][name] for group, names in shared.items() for name in names])
         for scores in (before, after)
     )
-    gap = BalancedMean.of(new - old, classes)
-    surest = 2.0 ** -len(classes)  # all speakers agreeing in sign
-    reach = gap.reach(ALPHA / 2)
+    gap, paired = BalancedMean.of(new - old, classes), paired_difference(new - old, classes)
     # Two equal runs differ by nothing, but a changed generator would bring differences of its own: about as
     # large as those between speakers, and no smaller than those between two draws of the windows.
     redrawn = np.sqrt(CROSS_VALIDATION_FACTOR * 0.5 / windows / gap.speakers)
     error = max(gap.error, BalancedMean.of(old, classes).error, redrawn)
     visible = error * stdtrit(gap.freedom, [1 - ALPHA / tests, POWER]).sum()
     return Shift(
-        value=gap.mean,
-        interval=(max(gap.mean - reach, -1), min(gap.mean + reach, 1)),
-        p_value=min(tests * max(gap.p_value() / 2, surest), 1),
-        speakers=len(classes),
-        visible=visible if tests * surest <= ALPHA else None,
+        **dict(paired) | {"p_value": min(tests * paired.p_value / 2, 1)},
+        visible=visible if tests * 2.0 ** -len(classes) <= ALPHA else None,
     )

@@ -98,14 +98,10 @@ def credit(votes: np.ndarray, truth: np.ndarray) -> np.ndarray:
 def _views(names: Sequence[str], fold: Fold, shifts: np.ndarray | None) -> Iterator[View]:
     columns, blocks = fold.rows.values.shape[1], fold.rows.blocks
 
-    def view(name: str, scaled: Scaled, turn: Callable[[np.ndarray], np.ndarray], widths: list[int]) -> View:
-        return (
-            name,
-            turn(scaled.means),
-            turn(scaled.held_out),
-            None if shifts is None else turn(shifts),
-            widths,
-        )
+    def turned(
+        scaled: Scaled, turn: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        return turn(scaled.means), turn(scaled.held_out), None if shifts is None else turn(shifts)
 
     if {"linear", "nonlinear"} & set(names):
         plain = fold.plain(distances="nonlinear" in names)
@@ -115,11 +111,9 @@ def _views(names: Sequence[str], fold: Fold, shifts: np.ndarray | None) -> Itera
     if set(SELECTIVE) & set(names):
         ranked = fold.ranked()
         if "single cue" in names:
-            yield view("single cue", ranked, ranked.each_alone, [1])
+            yield "single cue", *turned(ranked, ranked.each_alone), [1]
         if "decorrelated" in names:
-            turn = ranked.by_block(blocks)
-            yield view(
-                "decorrelated", ranked, lambda each: each @ turn, sorted({1, columns // blocks, columns})
-            )
+            turn, widths = ranked.by_block(blocks), sorted({1, columns // blocks, columns})
+            yield "decorrelated", *turned(ranked, lambda each: each @ turn), widths
     if "course" in names:
         yield "course", *fold.course(), None, [1]

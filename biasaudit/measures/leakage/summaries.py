@@ -1,6 +1,6 @@
 """Summary statistics of each window, from its valid frames only. Each channel is summarized by itself."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ EVEN_CHANGE = 1e-4
 VALUES_AT_ONCE = 1 << 18
 
 
-@dataclass(frozen=True, eq=False)
-class Summaries:
+class Summaries(NamedTuple):
     """Each field is float32 (windows, channels). Those after `speed` ignore the motion's scale."""
 
     level: np.ndarray
@@ -90,8 +89,7 @@ def summarize(windows: Windows) -> Summaries:
         found[:, first : first + size] = _block(
             windows.select(np.arange(first, min(first + size, len(windows))))
         )
-    level, spread, speed, tempo, sway, skew, stirring = found[: SUMMARIES + 1]
-    return Summaries(level, spread, speed, tempo, sway, skew, stirring, found[SUMMARIES + 1 :])
+    return Summaries._make([*found[: SUMMARIES + 1], found[SUMMARIES + 1 :]])
 
 
 def _block(windows: Windows) -> np.ndarray:

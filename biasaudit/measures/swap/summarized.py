@@ -1,6 +1,6 @@
 """The windows that two voices have in common, and their summaries."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,11 +29,8 @@ class Summarized:
         # The voice is not changed where nobody speaks, so such windows would only water a change down.
         voices = [each.select(~each.silent) for each in map(stretches, in_both(first, second))]
         # Lips that are the loudness itself correlate at 1, but for rounding that ranks would blow up.
-        return cls(
-            voices[0],
-            voices[1],
-            [replace(each, following=each.following.round(2)) for each in map(summarize, voices)],
-        )
+        summaries = [each._replace(following=each.following.round(2)) for each in map(summarize, voices)]
+        return cls(voices[0], voices[1], summaries)
 
     def owner(self, unit: Unit) -> np.ndarray:
         return self.windows.speaker if unit == "speaker" else self.windows.recording
@@ -45,8 +42,7 @@ class Summarized:
     @property
     def course(self) -> np.ndarray:
         """Centred on both voices together, so that the two can still be exchanged."""
-        first, second = (vars(each).values() for each in self.summaries)
-        both = Summaries(*(np.concatenate(each, axis=-2) for each in zip(first, second, strict=True)))
+        both = Summaries._make(np.concatenate(each, axis=-2) for each in zip(*self.summaries, strict=True))
         return np.stack(
             np.split(both.course(self.windows.select(np.tile(np.arange(len(self.windows)), 2))), 2)
         )
