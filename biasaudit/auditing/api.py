@@ -97,6 +97,9 @@ def audit(
         fps=fps,
         timeout=timeout,
         neutralize=neutralize or save_neutralized is not None,
+        save_neutralized=None if save_neutralized is None else Path(save_neutralized),
+        pseudonyms=pseudonyms,
+        classifier=resolve(classifier) if isinstance(classifier, str) else classifier,
     )
     study = None
     if len(ratings if isinstance(ratings, pd.DataFrame) else _several(ratings)):
@@ -105,12 +108,9 @@ def audit(
         study = analyze_study(ratings, design=design)
     elif design is not None:
         raise InputError("A design file describes a rating study. Give the study's files with --ratings.")
-    if isinstance(classifier, str):
-        classifier = resolve(classifier)
     wanted = load_generators(generators, settings.device)
-    keep = None if save_neutralized is None else Path(save_neutralized)
     if settings.neutralize:
-        check_wanted([source for _, source in wanted], keep)
+        check_wanted([source for _, source in wanted], settings.save_neutralized)
     if corpus is None:
         log.info("No corpus was given, so the simulated one is used")
         corpus = default_corpus()
@@ -129,17 +129,7 @@ def audit(
             settings, sections=tuple(name for name in settings.sections if name in WITHOUT_LABELS)
         )
     with umap_ready("projection" in settings.sections):
-        return run_audit(
-            corpus,
-            wanted,
-            grouping,
-            settings,
-            classifier=classifier,
-            study=study,
-            pseudonyms=pseudonyms,
-            baseline=baseline,
-            keep=keep,
-        )
+        return run_audit(corpus, wanted, grouping, settings, study, baseline)
 
 
 def _several(value: Any) -> list[Any]:

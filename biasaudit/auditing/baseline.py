@@ -61,7 +61,7 @@ def compare(before: AuditResult, after: AuditResult) -> Changes:
         *_not_compared(old, new, "earlier"),
         *_not_compared(new, old, "later"),
         *(note for source in after.sources for note in _quality(before, source)),
-        *_differences("The setting", *(_settings(audit) for audit in (before, after))),
+        *_differences("The setting", before.provenance.settings, after.provenance.settings),
         *_differences("The version of", before.provenance.versions, after.provenance.versions),
     ]
     return Changes(
@@ -160,11 +160,7 @@ def _quality(before: AuditResult, source: SourceAudit) -> Iterator[str]:
                     yield f"{row.title} of {source.name} went from {old.value:.2f} to {new.value:.2f}."
 
 
-def _settings(audit: AuditResult) -> dict[str, object]:
-    return {name: value for name, value in audit.provenance.settings.items() if name != "resume"}
-
-
 def _differences(what: str, before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:
     for name in after:
-        if name in before and before[name] != after[name]:
+        if name in before and name != "resume" and before[name] != after[name]:
             yield f"{what} {name} went from {before[name]} to {after[name]}."

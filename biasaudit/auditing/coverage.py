@@ -1,7 +1,7 @@
 """What a source's verdict does not cover: output that is absent, and fields that no probe sees."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import TypeVar
 
 from biasaudit.core.clock import FPS
@@ -51,6 +51,13 @@ def unaudited_fields(output: Output) -> Iterator[Finding]:
             "Put it in one file for each recording, with a number or a declared category in every "
             "frame. Remove it if it does not drive the agent.",
         )
+    if output.unaudited and not output.source.generated:
+        yield warning(
+            "channels-left-out",
+            f"Some tracks lack {listing(output.unaudited)}, so no track was probed there.",
+            "A leak in these channels would not show.",
+            "Extract those tracks again, or empty their cells in the manifest.",
+        )
 
 
 def coverage_findings(output: Output, corpus: Corpus, attributes: Sequence[Labels]) -> Iterator[Finding]:
@@ -70,6 +77,30 @@ def coverage_findings(output: Output, corpus: Corpus, attributes: Sequence[Label
             f"{len(absent)} of {len(due)} recordings lack output, or much of it: {listing(sizes)}.",
             "The leak may lie in just what is missing.",
             "Supply whole tracks for them. Declare speakers that it was trained on as trained_on.",
+        )
+
+
+def training_findings(output: Output, judged: Set[str], corpus: Corpus) -> Iterator[Finding]:
+    """Test speakers that a generator was trained on, and `judged` ones that it may have been."""
+    splits = {(each.speaker, each.split) for each in corpus.recordings}
+    left = output.speakers or output.swapped
+    if (marked := sum((who, "test") in splits for who in output.trained_on)) or not left:
+        seen = f"It was trained on {marked} of the speakers that the manifest marks as test."
+        yield blocking(
+            "test-speakers-seen",
+            seen if left else "It was trained on every speaker that it could be judged on.",
+            "A generator can behave differently on voices that it knows. They were left out of its "
+            "verdict, so the test is not the one that the corpus was meant to give.",
+            "Train without the test speakers, or audit on other speakers. If the ids are alike by "
+            "accident, rename them in the manifest.",
+        )
+    undeclared = not (output.source.bundled or output.trained_on)
+    if undeclared and (marked := sum((who, "generator") in splits for who in judged)):
+        yield warning(
+            "training-speakers-undeclared",
+            f"It was judged on {marked} speakers that the manifest marks as generator.",
+            "If it was trained on them, the verdict is partly about voices that it knows.",
+            "Declare them as trained_on, on the generator or in the folder's source.json.",
         )
 
 

@@ -16,31 +16,6 @@ MOST_FAR_OUT_NAMED = 20
 ODD_TRACKS = "odd-tracks"
 
 
-def seen_in_training(marked: int, left: int) -> Iterator[Finding]:
-    """`marked` test speakers of the manifest were trained on, and `left` speakers were not."""
-    if marked or not left:
-        seen = f"It was trained on {marked} of the speakers that the manifest marks as test."
-        yield blocking(
-            "test-speakers-seen",
-            seen if left else "It was trained on every speaker that it could be judged on.",
-            "A generator can behave differently on voices that it knows. They were left out of its "
-            "verdict, so the test is not the one that the corpus was meant to give.",
-            "Train without the test speakers, or audit on other speakers. If the ids are alike by "
-            "accident, rename them in the manifest.",
-        )
-
-
-def undeclared_training(marked: int) -> Iterator[Finding]:
-    """A generator that names no training speakers was judged on `marked` speakers of the generator split."""
-    if marked:
-        yield warning(
-            "training-speakers-undeclared",
-            f"It was judged on {marked} speakers that the manifest marks as generator.",
-            "If it was trained on them, the verdict is partly about voices that it knows.",
-            "Declare them as trained_on, on the generator or in the folder's source.json.",
-        )
-
-
 def unchecked_speech(quality: Quality, *, known: bool) -> Iterator[Finding]:
     """Lively motion whose fit to the speech is unknown. It blocks unless some of the speech is `known`."""
     fit = quality.speech
@@ -50,17 +25,6 @@ def unchecked_speech(quality: Quality, *, known: bool) -> Iterator[Finding]:
             fit.not_applicable if isinstance(fit, NotApplicable) else fit.reason,
             "Noise leaks nothing either, and only the fit to the speech tells it from real motion.",
             "Add more, and more varied, speech." if known else "Fill in the audio or speaking column.",
-        )
-
-
-def unprobed_channels(channels: Sequence[str]) -> Iterator[Finding]:
-    """Channels that some recorded tracks have and others lack."""
-    if channels:
-        yield warning(
-            "channels-left-out",
-            f"Some tracks lack {listing(channels)}, so no track was probed there.",
-            "A leak in these channels would not show.",
-            "Extract those tracks again, or empty their cells in the manifest.",
         )
 
 

@@ -12,7 +12,8 @@ from biasaudit.core.results import NotApplicable
 from biasaudit.corpus.splits import Splits
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.source import Output
-from biasaudit.measures.results import ClassifierScore, GroupDistance, Projection, Quality, RecordingDistance
+from biasaudit.measures.quality import quality
+from biasaudit.measures.results import ClassifierScore, GroupDistance, Quality, RecordingDistance
 from biasaudit.motion.angles import angle_layout, track_in_angles
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.prepare import prepare
@@ -57,14 +58,9 @@ class Measurements:
     """Measures each source on the channels of its family and, where it can, on the same speakers."""
 
     def __init__(
-        self,
-        outputs: Sequence[Output],
-        labels: Mapping[str, str],
-        splits: Splits,
-        settings: AuditSettings,
-        factory: Any,
+        self, outputs: Sequence[Output], labels: Mapping[str, str], splits: Splits, settings: AuditSettings
     ) -> None:
-        self.labels, self.splits, self.settings, self.factory = labels, splits, settings, factory
+        self.labels, self.splits, self.settings = labels, splits, settings
         self.recorded = None if outputs[0].source.generated else outputs[0]
         present = [output for output in outputs if output.recordings] or outputs
         self.families = families(present)
@@ -92,12 +88,11 @@ class Measurements:
             measures["group_distance"] = self._between_groups
             if output is not self.recorded:
                 measures["recording_distance"] = self._from_recordings
-        return {name: self._obstacle(output) or measure(output) for name, measure in measures.items()}
+        measurable = measures and output.recordings and len(output.layout) and len(self.prepared(output))
+        return {name: measure(output) if measurable else NO_WINDOWS for name, measure in measures.items()}
 
     def quality(self, output: Output, delivered: Windows) -> Quality | NotApplicable | None:
         """A generator's motion is always checked, as a still face passes every probe."""
-        from biasaudit.measures.quality import quality
-
         wanted = "quality" in self.settings.sections
         if output is self.recorded and not wanted:
             return None
@@ -111,19 +106,10 @@ class Measurements:
                 against["recorded_prepared"] = self.prepared(self.recorded)
         return remember(quality, delivered, self.labels, seed=self.settings.seed, **against)
 
-    def projection(self, windows: Windows) -> Projection | NotApplicable:
-        from biasaudit.measures.projection import project
-
-        return remember(project, windows, self.labels, seed=self.settings.seed)
-
     @cached_property
     def recorded_as_read(self) -> Windows:
         assert self.recorded is not None
         return self.recorded.windows()
-
-    def _obstacle(self, output: Output) -> NotApplicable | None:
-        measurable = output.recordings and len(output.layout) and len(self.prepared(output))
-        return None if measurable else NO_WINDOWS
 
     def _family(self, output: Output) -> Family:
         return next(each for each in self.families if output in each.members)
@@ -152,7 +138,7 @@ class Measurements:
             frozen = self._classifier
             return frozen if isinstance(frozen, NotApplicable) else frozen.score(tested, self.labels)
 
-        if self.factory is not None:  # nothing says when a user's classifier has changed
+        if self.settings.classifier is not None:  # nothing says when a user's classifier has changed
             return score()
         windows = map(plain, (self._training_windows, tested))
         key = ["classifier", *windows, self.labels, self.settings.seed, self.settings.device]
@@ -173,7 +159,7 @@ class Measurements:
             self.labels,
             seed=self.settings.seed,
             device=self.settings.device,
-            factory=self.factory,
+            factory=self.settings.classifier,
         )
 
     def _between_groups(self, output: Output) -> GroupDistance | NotApplicable:

@@ -1,14 +1,14 @@
 """One audit, from a checked corpus and settings to its result."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from biasaudit.auditing import coverage, faces, findings, remedy, swap
 from biasaudit.auditing.baseline import check_baseline, check_names, compare
 from biasaudit.auditing.grouping import Grouping, covariates
 from biasaudit.auditing.measurements import Measurements
+from biasaudit.auditing.memo import remember
 from biasaudit.auditing.origins import model_name, origins
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.results import AuditResult, CorpusSummary, LabelSummary, SourceAudit
@@ -28,6 +28,7 @@ from biasaudit.core.results import Finding, Provenance, provenance
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.generators.source import Output
 from biasaudit.measures.findings import motion_findings
+from biasaudit.measures.projection import project
 from biasaudit.measures.results import Projection, Quality
 from biasaudit.studies import StudyResult
 
@@ -39,23 +40,19 @@ def run_audit(
     generators: Sequence[Wanted],
     grouping: Grouping,
     settings: AuditSettings,
-    *,
-    classifier: Any,
     study: StudyResult | None,
-    pseudonyms: bool,
     baseline: AuditResult | None,
-    keep: Path | None = None,
 ) -> AuditResult:
     """Generate, measure each source in turn, and gather what was found."""
     if baseline:
         check_baseline(baseline, corpus.digest)
-    labels, names = grouping.labels.group, Pseudonyms(corpus, enabled=pseudonyms)
+    labels, names = grouping.labels.group, Pseudonyms(corpus, enabled=settings.pseudonyms)
     outputs, splits = gather(corpus, grouping, generators, settings)
     if settings.neutralize:
-        outputs = list(remedy.with_treated(outputs, corpus, settings, keep))
+        outputs = list(remedy.with_treated(outputs, corpus, settings, settings.save_neutralized))
     if baseline:
         check_names(baseline, [output.name for output in outputs if output.source.gated])
-    measurements = Measurements(outputs, labels, splits, settings, classifier)
+    measurements = Measurements(outputs, labels, splits, settings)
 
     sources, scores, averages = [], {}, {}
     for output in outputs:
@@ -87,7 +84,7 @@ def run_audit(
         control=settings.control,
         margin=settings.margin,
         sections=settings.sections,
-        pseudonyms=pseudonyms,
+        pseudonyms=settings.pseudonyms,
         sources=tuple(sources),
         findings=tuple(sorted(found, key=lambda finding: finding.severity != "blocking")),
         origins=inputs,
@@ -121,13 +118,9 @@ def _measure(
     swapped = swapped and coverage.without_pass(swapped, output)
     played = {"faces", "swap"} & set(settings.sections)
     checked = delivered if vetted is output else vetted.windows()
-    measures: dict[str, Any] = measurements.tables(output) | {
-        "quality": measurements.quality(vetted, checked)
-    }
+    projection = None
     if "projection" in settings.sections:
-        projection = measures["projection"] = measurements.projection(delivered)
-        if isinstance(projection, Projection):
-            measures["projection"] = names.projection(projection)
+        projection = remember(project, delivered, measurements.labels, seed=settings.seed)
     reduced = (
         " (a reduced model)" if output.source.training and output.source.training.size == "small" else ""
     )
@@ -139,7 +132,9 @@ def _measure(
         sentence += f" Left out: {listing(list(output.left_out))}."
     source = SourceAudit(
         **dict(leading),
-        **measures,
+        **measurements.tables(output),
+        quality=measurements.quality(vetted, checked),
+        projection=names.projection(projection) if isinstance(projection, Projection) else projection,
         name=output.name,
         kind=output.source.kind,
         verdict=leading.leakage.verdict,
@@ -166,24 +161,17 @@ def _measure(
 def _findings(
     output: Output, source: SourceAudit, corpus: Corpus, grouping: Grouping, summary: CorpusSummary, seed: int
 ) -> list[Finding]:
-    def marked(split: str, speakers: Set[str]) -> int:
-        return len({each.speaker for each in corpus.recordings if each.split == split} & speakers)
-
     found = list(findings.source_findings(source, summary.labels))
     if coverage.unread(output):  # More speakers would not make it pass.
         found = [each for each in found if each.code != "too-few-speakers"]
     found += coverage.unaudited_fields(output)
     found += findings.odd_tracks(source, source.notes if source.generated else summary.notes)
     if not output.source.generated:
-        return [*found, *findings.unprobed_channels(output.unaudited)]
+        return found
     found += swap.swap_findings(output, source.swap)
     if (vetted := swap.to_vet(output)) is output and grouping.testable:
         found += coverage.coverage_findings(output, corpus, grouping.attributes)
-    found += findings.seen_in_training(
-        marked("test", output.trained_on), len(output.speakers) or bool(output.swapped)
-    )
-    if not output.source.bundled and not output.trained_on:
-        found += findings.undeclared_training(marked("generator", vetted.speakers))
+    found += coverage.training_findings(output, vetted.speakers, corpus)
     if isinstance(source.quality, Quality):
         known = any(recording.knows_speech for recording in vetted.recordings)
         own = list(motion_findings(source.quality))
@@ -220,9 +208,9 @@ def _summarize(
 
 
 def _provenance(corpus: Corpus, outputs: list[Output], settings: AuditSettings) -> Provenance:
-    chosen = {
-        name: list(each) if isinstance(each, tuple) else each for name, each in asdict(settings).items()
-    }
+    unrecorded = ("save_neutralized", "pseudonyms", "classifier")
+    chosen = {name: each for name, each in vars(settings).items() if name not in unrecorded}
+    chosen |= {"attributes": list(settings.attributes), "sections": list(settings.sections)}
     chosen["speech_model"] = settings.speech_model and model_name(settings.speech_model)
     chosen["layout"] = settings.layout and getattr(settings.layout, "name", Path(str(settings.layout)).name)
     inputs = {f"output of {each.name}": each.digest for each in outputs if each.digest}

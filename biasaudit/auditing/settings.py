@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from biasaudit.core.errors import InputError, check_choice
 from biasaudit.generators.source import RunOptions
@@ -23,6 +25,9 @@ class AuditSettings(RunOptions):
     size: str
     epochs: int | None
     neutralize: bool = False
+    save_neutralized: Path | None = None
+    pseudonyms: bool = True
+    classifier: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
