@@ -126,8 +126,9 @@ class Measurements:
         )
 
     def _compared(self, output: Output) -> Windows:
-        windows = self.prepared(output)
-        return windows if self._common is None else windows.of(self._common)
+        """The very same object if nobody is left out, so that `quality` finds its distances measured."""
+        windows, common = self.prepared(output), self._common
+        return windows if common is None or common == output.speakers else windows.of(common)
 
     def _classify(self, output: Output) -> ClassifierScore | NotApplicable:
         if obstacle := self._apart_from_recordings(output):

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 import biasaudit
+from biasaudit.auditing.measurements import Measurements
+from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.results import NotApplicable
+from biasaudit.corpus.manifest import read_manifest
+from biasaudit.generators.loader import load
+from biasaudit.generators.source import Recorded, RunOptions
+from biasaudit.measures import paired
 from biasaudit.motion.vocabulary import ARKIT
 from biasaudit.report.audit_page import render_audit
 
@@ -85,3 +91,21 @@ def test_the_player_shows_a_face_a_figure_and_traces(result, open_report):
     assert all(
         quiet != loud and "NaN" not in loud for quiet, loud in zip(poses(0), poses(loudest), strict=True)
     )
+
+
+def test_a_source_is_warped_against_the_recordings_once(tmp_path, monkeypatch):
+    calls, measure = [], paired._measure
+    monkeypatch.setattr(paired, "_measure", lambda *given: calls.append(1) or measure(*given))
+    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
+    corpus = read_manifest(
+        biasaudit.simulate(tmp_path / "corpus", speakers=4, clips=1, seconds=2, audio=False)
+    )
+    recorded = Recorded(name="recorded").output(corpus, corpus.recordings, RunOptions())
+    still = load("static").output(corpus, corpus.recordings, RunOptions())
+    choices = {"control": None, "margin": 0.1, "size": "small", "epochs": None}
+    settings = AuditSettings(attributes=("gender",), sections=("distance", "quality"), **choices)
+    measurements = Measurements([recorded, still], corpus.labels().group, None, settings)
+    measurements.prepared(recorded)
+    distance = measurements.tables(still)["recording_distance"].generated
+    assert measurements.quality(still, still.windows()).measure("dtw").overall == distance
+    assert len(calls) == 1
