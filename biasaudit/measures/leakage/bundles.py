@@ -64,8 +64,9 @@ class Turn:
     __array_ufunc__ = None  # so that NumPy leaves the product to __rmatmul__
 
     def __rmatmul__(self, values: np.ndarray) -> np.ndarray:
-        width = sum(map(len, self.columns))
-        turned = np.empty((len(values), width), np.result_type(values, *self.matrices))
+        if len(self.columns) == 1:
+            return np.asarray(values @ self.matrices[0])
+        turned = np.empty(values.shape, np.result_type(values, *self.matrices))
         for columns, matrix in zip(self.columns, self.matrices, strict=True):
             turned[:, columns] = values[:, columns] @ matrix
         return turned

@@ -29,10 +29,16 @@ class Centroids:
     ) -> "Centroids":
         """With `shift` (labellings, columns), each group lies one shift further than the one before."""
         steps = np.arange(groups, dtype=np.float32)[:, None, None]
-        members = (labellings == steps).astype(np.float32)
-        sizes = members.sum(axis=2, keepdims=True)
-        shares = (members / np.maximum(sizes, 1)).reshape(-1, len(means))
-        centres = (shares @ means).reshape(groups, len(labellings), -1)
+        members = (labellings == steps[1:].astype(labellings.dtype)).astype(np.float32)
+        # The first group has what the others leave, which halves the work for two.
+        sizes, centres = (
+            np.concatenate([total - part.sum(axis=0, keepdims=True), part])
+            for total, part in (
+                (len(means), members.sum(axis=2, keepdims=True)),
+                (means.sum(axis=0), members @ means),
+            )
+        )
+        centres /= np.maximum(sizes, 1)
         between = np.einsum("gl,glc,glc->lc", sizes[..., 0], centres, centres)
         within = np.maximum((means**2).sum(axis=0) - between, 0)
         return cls(centres if shift is None else centres + steps * shift, sizes, within, len(means))
@@ -46,33 +52,40 @@ class Centroids:
 
         With `widths` it is selective: each run of that many columns counts by how well it fits the labels.
         """
-        emphasis = np.ones_like(self.within)
+        emphasis = np.ones(self.within.shape, self.within.dtype)
         if widths:
             stories = {width: self._story(width) for width in widths}
             most = np.max([support.max(axis=1, keepdims=True) for _, support in stories.values()], axis=0)
-            emphasis = np.zeros_like(self.within)
+            emphasis[:] = 0
             for width, (shrinkage, support) in stories.items():
-                emphasis += np.repeat(np.exp(np.maximum(support - most, -20)) * shrinkage, width, axis=1)
+                runs = emphasis.reshape(len(emphasis), -1, width)
+                runs += (np.exp(np.maximum(support - most, -20)) * shrinkage)[..., None]
         weights, sizes = self.centres * emphasis, self.sizes[..., 0]
         # A small group's centre is farther out from noise alone. Without this, large groups would win.
-        noise = (
-            (self.within * emphasis).sum(axis=1) / max(self.speakers - len(sizes), 1) / np.maximum(sizes, 1)
-        )
-        bias = (noise - (self.centres * weights).sum(axis=2)) / 2
+        noise = np.vecdot(self.within, emphasis) / max(self.speakers - len(sizes), 1) / np.maximum(sizes, 1)
+        bias = (noise - np.vecdot(self.centres, weights)) / 2
         return weights, np.where(sizes > 0, bias, np.float32(-1e30))
 
     @cached_property
     def surprise(self) -> np.ndarray:
         """(labellings, columns). The likelihood-ratio chi-square for a difference between the groups."""
-        middle = (self.sizes * self.centres).sum(axis=0) / self.speakers
-        between = (self.sizes * (self.centres - middle) ** 2).sum(axis=0)
-        return np.asarray(self.speakers * np.log1p(between / (self.within + QUIET * self.speakers)))
+        sizes = self.sizes[..., 0]
+        gaps = self.centres - np.einsum("gl,glc->lc", sizes / self.speakers, self.centres)
+        between = np.einsum("gl,glc->lc", sizes, np.square(gaps, out=gaps))
+        # `log` is several times quicker than `log1p`, and as good where the result is not next to 0.
+        return np.asarray(self.speakers * np.log(1 + between / self._noise))
+
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        return self.within + QUIET * self.speakers
 
     def _story(self, width: int) -> tuple[np.ndarray, np.ndarray]:
         """That the groups differ in one run of so many columns. For each run (labellings, runs): the
         empirical Bayes shrinkage of its difference, and the log likelihood ratio of the story."""
-        runs = (len(self.within), -1, width)
-        varying = self.within / (self.within + QUIET * self.speakers)
-        freedom = (len(self.sizes) - 1) * np.maximum(varying.reshape(runs).sum(axis=2), 1)
-        ratio = np.maximum(self.surprise.reshape(runs).sum(axis=2) / freedom, 1.01)
+        varying, surprise = (
+            np.einsum("lrc->lr", each.reshape(len(each), -1, width)) if width > 1 else each
+            for each in (self.within / self._noise, self.surprise)
+        )
+        freedom = (len(self.sizes) - 1) * np.maximum(varying, 1)
+        ratio = np.maximum(surprise / freedom, 1.01)
         return 1 - 1 / ratio, freedom / 2 * (ratio - 1 - np.log(ratio)) - math.log(ratio.shape[1])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, get_lapack_funcs, lapack
+from scipy.linalg import cholesky, lapack, solve_triangular
 
 ROUNDING = 1e-6
 """In a float32 covariance, an axis with less than this share of the largest variance is rounding error."""
@@ -12,7 +12,7 @@ ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    """Of columns that have variance 1, or 0 if they are constant. Each method gives a square map."""
+    """Of columns that have variance 1, or 0 if they are constant."""
 
     matrix: np.ndarray
     rows: int
@@ -43,12 +43,12 @@ class Covariance:
         axes = axes[:, real] * (self.matrix.diagonal() > 0)[:, None]
         return np.asarray(axes * np.sqrt(variances[real]) @ axes.T)
 
-    def shrunken(self, columns: int, ridge: float) -> np.ndarray:
-        """A whitening of the first columns."""
-        matrix = self.matrix[:columns, :columns].copy()
-        matrix[np.diag_indices(columns)] += ridge
-        root = cholesky(matrix, lower=True, check_finite=False)
-        return np.asarray(get_lapack_funcs("trtri", (root,))(root, lower=True)[0].T)
+    def whitened(self, values: np.ndarray, ridge: float) -> np.ndarray:
+        """`values`, which has the first columns, whitened."""
+        matrix = self.matrix[: values.shape[1], : values.shape[1]].copy()
+        matrix.flat[:: len(matrix) + 1] += ridge
+        root = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+        return np.asarray(solve_triangular(root, values.T, lower=True, check_finite=False).T)
 
     def each_alone(self) -> np.ndarray:
         """To each column with the others regressed out."""
@@ -59,8 +59,7 @@ class Covariance:
 
     def by_block(self, blocks: int) -> np.ndarray:
         """To each block with the others regressed out, whitened so as to change each column least."""
-        parts = []
-        for run in np.split(np.arange(len(self.precision)), blocks):
-            values, vectors = np.linalg.eigh(self.precision[np.ix_(run, run)])
-            parts.append(self.precision[:, run] @ (vectors / np.sqrt(np.maximum(values, 1e-4)) @ vectors.T))
-        return np.hstack(parts) * (self.precision.diagonal() > 0)
+        runs = np.array(np.split(self.precision, blocks, axis=1))
+        values, vectors = np.linalg.eigh([np.split(run, blocks)[at] for at, run in enumerate(runs)])
+        roots = vectors / np.sqrt(np.maximum(values, 1e-4))[:, None] @ vectors.mT
+        return np.hstack(runs @ roots) * (self.precision.diagonal() > 0)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from biasaudit.stats.permutations import shuffles
@@ -97,13 +98,20 @@ class Panel:
         return shuffles(self.classes[chosen], count, rng, self.strata[chosen])
 
 
+def pooling(owner: np.ndarray) -> csr_array:
+    """(speakers, rows). A product with it sums the rows of each speaker in `owner`, which is sorted."""
+    edges = np.r_[np.flatnonzero(np.r_[True, owner[1:] != owner[:-1]]), len(owner)]
+    return csr_array((np.ones(len(owner), np.float32), np.arange(len(owner)), edges))
+
+
 def speaker_means(values: np.ndarray, owner: np.ndarray) -> np.ndarray:
     """The mean along the first axis for each speaker in `owner`, which is sorted."""
-    _, first, counts = np.unique(owner, return_index=True, return_counts=True)
-    return np.asarray(np.add.reduceat(values, first) / counts.astype(values.dtype)[:, None])
+    sums = pooling(owner)
+    return np.asarray(sums @ values / np.diff(sums.indptr).astype(values.dtype)[:, None])
 
 
 def balanced_mean(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
     """The mean over groups of the mean over each group's speakers. Both are (labellings, speakers)."""
     sizes = np.bincount(labellings[0])
-    return np.asarray((scores / sizes[labellings]).sum(axis=1) / np.count_nonzero(sizes))
+    shares = 1 / (np.maximum(sizes, 1) * np.count_nonzero(sizes))
+    return np.asarray(np.einsum("ls,ls->l", scores, shares.take(labellings)))

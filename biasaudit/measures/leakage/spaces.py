@@ -12,6 +12,8 @@ from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.panel import Panel, speaker_means
 
 CLIP = 5.0
+VALUES_AT_ONCE = 1 << 14
+MOST_VALUES_KEPT = 1 << 22
 NORMAL_SCORES = ndtri((np.arange(1001) + 0.5) / 1001).astype(np.float32)
 
 
@@ -27,8 +29,23 @@ class Rows:
 
     @cached_property
     def order(self) -> list[np.ndarray]:
-        """For each column, each row's place among the column's distinct values."""
-        return [np.unique(column, return_inverse=True)[1].astype(np.int32) for column in self.values.T]
+        """For runs of columns, (columns, rows): each row's place among the column's distinct values.
+
+        A column's places start where the rows of the one before it end.
+        """
+        rows, columns = self.values.shape
+        runs = np.array_split(self.values.T, min(1 + self.values.size // VALUES_AT_ONCE, columns))
+        return [
+            np.array(
+                [np.unique(own, return_inverse=True)[1] + at * rows for at, own in enumerate(run)], np.int32
+            )
+            for run in runs
+        ]
+
+    @cached_property
+    def ranked(self) -> "dict[bytes, Scaled]":
+        """By the held speakers. Planted signals are probed in the same folds again."""
+        return {}
 
     @cached_property
     def bundles(self) -> list[np.ndarray]:
@@ -73,11 +90,12 @@ class Scaled:
         Speakers are the independent units, so they set the shrinkage.
         """
         ridge = max(np.count_nonzero(self.varies[:columns]) / len(self.means), 0.01)
-        first = [each[each < columns] for each in self.bundles]
-        turn = Turn(
-            first, [each.shrunken(len(own), ridge) for own, each in zip(first, self.covariances, strict=True)]
-        )
-        means, held_out = self.means @ turn, self.held_out @ turn
+        rows = np.vstack([self.means, self.held_out])
+        parts = [
+            each.whitened(rows.take(own[own < columns], axis=1), ridge)
+            for own, each in zip(self.bundles, self.covariances, strict=True)
+        ]
+        means, held_out = np.split(np.hstack(parts), [len(self.means)])
         if len(means) >= columns // 2:
             return means, held_out
         span = np.linalg.qr(means.T)[0]  # it holds every centroid
@@ -111,47 +129,55 @@ class Fold:
 
     def plain(self, *, distances: bool) -> Scaled:
         """The columns and, with `distances`, how far each is from its mean."""
-        values, bundled = self.standardize(self.rows.values.copy()), self.rows.bundles
+        values, bundled = self._standard, self.rows.bundles
         if distances:
             bundled = [np.r_[each, each + values.shape[1]] for each in bundled]
             values = np.hstack([values, self.standardize(np.abs(values))])
-        return self._scaled(values, bundled)
+        return self._scaled(values if distances else values.copy(), bundled)
 
     def ranked(self) -> Scaled:
         """Each value's normal score among the training rows. A few silent windows far from the rest would
         otherwise be all of a column's variance, and hide any difference among the others."""
-        scores = np.zeros(self.rows.values.shape[::-1], np.float32)
-        for column in np.flatnonzero(self._moments(self.rows.values.copy())[1]):
-            places = self.rows.order[column]
-            mass = np.bincount(places, self._weights) * (len(NORMAL_SCORES) - 1)
-            scores[column] = NORMAL_SCORES[(mass.cumsum() - mass / 2 + 0.5).astype(int)].take(places)
-        return self._scaled(self.standardize(np.ascontiguousarray(scores.T)), self.rows.bundles)
+        if known := self.rows.ranked.get(self.held.tobytes()):
+            return known
+        scores, weights = [], np.tile(self._weights, len(self.rows.order[0]))
+        for run in self.rows.order:
+            places = run.astype(int)
+            mass = np.bincount(places.ravel(), weights[: run.size], run.size).reshape(run.shape)
+            mass *= len(NORMAL_SCORES) - 1
+            scores.append(NORMAL_SCORES.take((mass.cumsum(axis=1) - mass / 2 + 0.5).astype(int)).take(places))
+        values = np.ascontiguousarray(np.vstack(scores).T)
+        values[:, ~self._standard.any(axis=0)] = 0
+        scaled = self._scaled(self.standardize(values), self.rows.bundles)
+        if values.size <= MOST_VALUES_KEPT:
+            self.rows.ranked[self.held.tobytes()] = scaled
+        return scaled
+
+    @cached_property
+    def _standard(self) -> np.ndarray:
+        return self.standardize(self.rows.values.copy())
 
     def course(self) -> tuple[np.ndarray, np.ndarray]:
         """The training speakers' means and the held-out rows, of the columns on the motion's course."""
         means, values = self.rows.course_scores
         return means[~self.held], values[self._held_rows]
 
-    def _moments(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Centre `values` in place. Returns them, and the factor to unit variance or 0 for a constant."""
+    def standardize(self, values: np.ndarray) -> np.ndarray:
+        """Scale `values` (rows, columns) in place, and clip them. A constant column becomes 0."""
         shares = self._weights.astype(np.float32)
         origin = values[shares.argmax()].copy()
         values -= origin
         offset = shares @ values
         values -= offset
-        deviation = np.sqrt(np.einsum("r,rc,rc->c", shares, values, values))
+        deviation = np.sqrt(shares @ np.square(values))
         varies = deviation > np.maximum(1e-6 * np.abs(origin + offset), 1e-15)
-        return values, varies / np.where(varies, deviation, 1)
-
-    def standardize(self, values: np.ndarray) -> np.ndarray:
-        """Scale `values` (rows, columns) in place, and clip them."""
-        values, factor = self._moments(values)
-        values *= factor
+        values *= varies / np.where(varies, deviation, 1)
         return np.asarray(values.clip(-CLIP, CLIP, out=values))
 
     def _scaled(self, values: np.ndarray, bundled: list[np.ndarray]) -> Scaled:
         means = speaker_means(values, self.rows.panel.owner)[~self.held]
         held_out = values[self._held_rows]
         values *= np.sqrt(self._weights).astype(np.float32)[:, None]
-        parts, count = (values.take(each, axis=1) for each in bundled), len(values) - len(held_out)
+        parts = (values.take(each, axis=1) for each in bundled) if len(bundled) > 1 else [values]
+        count = len(values) - len(held_out)
         return Scaled(means, held_out, bundled, [Covariance(each.T @ each, count) for each in parts])
