@@ -1,7 +1,5 @@
 """`biasaudit study`."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -35,10 +33,6 @@ def study(
     out: Annotated[Path, option("DIR", "Where the results go.")] = Path("biasaudit-study"),
 ) -> None:
     """Analyze a rating study: screening, ANOVA, paired tests, plots and a results paragraph."""
-    # Most of a run is imports, whose objects Python would search for garbage again and again, and at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
     from biasaudit.core.progress import log
     from biasaudit.report.public import analyze_study
     from biasaudit.report.stored import check_report

@@ -1,11 +1,12 @@
-"""DataFrames in the place of files. Messages count their rows from 0."""
+"""Whole tables, from a file or a DataFrame. Messages count the rows of a DataFrame from 0."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from biasaudit.core.errors import InputError
-from biasaudit.core.tables import Table, as_table, check_unique, to_text
+from biasaudit.core.tables import Table, check_unique, key, stream_rows, to_text
 
 FRAME = Path("the DataFrame")
 """What a message calls it."""
@@ -32,8 +33,15 @@ def text_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return text[(text != "").any(axis=1)]
 
 
-def frame_as_table(frame: pd.DataFrame) -> Table:
-    """What `read_table` gives for the same cells."""
-    text = text_cells(frame)
-    check_unique(text.columns, str(FRAME))
-    return as_table(FRAME, list(text.columns), dict(zip(text.index, text.to_numpy().tolist(), strict=True)))
+def read_table(source: Path | pd.DataFrame, known: Collection[str] = ()) -> Table:
+    """All that `stream_rows` reads, as text, or the same cells of a DataFrame."""
+    if isinstance(source, pd.DataFrame):
+        path, cells = FRAME, text_cells(source)
+        check_unique(cells.columns, str(FRAME))
+    else:
+        (line, header), rows = stream_rows(source, known)
+        check_unique(header, f"{source}, line {line}")
+        path, body = source, dict(rows)
+        cells = pd.DataFrame(list(body.values()), list(body), header, dtype=str)
+    names = [name or f"column_{place}" for place, name in enumerate(cells.columns, start=1)]
+    return Table(path, cells.set_axis(list(map(key, names)), axis=1), {key(name): name for name in names})

@@ -219,22 +219,6 @@ def rows_under(
         previous = line
 
 
-def read_table(path: Path, known: Collection[str] = ()) -> Table:
-    """All that `stream_rows` reads, as text."""
-    (header_line, names), rows = stream_rows(path, known)
-    check_unique(names, f"{path}, line {header_line}")
-    return as_table(path, names, dict(rows))
-
-
-def as_table(path: Path, names: list[str], rows: dict[int, list[str]]) -> Table:
-    """From distinct names, and rows by their numbers."""
-    import pandas as pd
-
-    columns = [key(name) or f"column_{index + 1}" for index, name in enumerate(names)]
-    frame = pd.DataFrame(list(rows.values()), columns=columns, index=list(rows), dtype=str)
-    return Table(path, frame, {column: name or column for column, name in zip(columns, names, strict=True)})
-
-
 def check_unique(names: Iterable[str], where: str) -> None:
     """Refuse columns that have the same key."""
     if twice := sorted(name for name, count in Counter(map(key, names)).items() if name and count > 1):

@@ -10,6 +10,7 @@ from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.errors import InputError, raise_problems
 from biasaudit.core.results import Note
 from biasaudit.core.tables import key
+from biasaudit.corpus.arrays import recordings_from_arrays
 from biasaudit.corpus.checks import label_problems
 from biasaudit.corpus.describe import describe
 from biasaudit.corpus.labels import Labels, intersect, read_labels
@@ -110,8 +111,6 @@ class Corpus:
             waveforms: Arrays (samples,) or (samples, channels) at `sample_rate`.
             speaking: One bool for each frame at 25 fps. Absent, speech is detected in the waveform.
         """
-        from biasaudit.corpus.arrays import recordings_from_arrays
-
         parts = {"tracks": tracks, "waveforms": waveforms, "speaking": speaking, "ids": ids, "splits": splits}
         declared = declare(layout or (None if channels is not None else OPENFACE.name), channels)
         recordings = recordings_from_arrays(speakers, labels, parts, fps, sample_rate, declared)

@@ -13,7 +13,7 @@ import pandas as pd
 from biasaudit.core import cache, tables
 from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.files import file_digest, files_under
-from biasaudit.core.frames import FRAME, frame_as_table
+from biasaudit.core.frames import FRAME, read_table
 from biasaudit.core.groups import MISSING
 from biasaudit.core.parallel import each
 from biasaudit.corpus import checks
@@ -66,12 +66,12 @@ def read_manifest(
     """
     declare(layout)
     check_rate(fps)
-    table = frame_as_table(path) if isinstance(path, pd.DataFrame) else None
+    table = read_table(path) if isinstance(path, pd.DataFrame) else None
     path = table.path if table else Path(path)
     if not table and (path / "manifest.csv").is_file():
         path /= "manifest.csv"
     if not (table or path.is_dir()):
-        table = tables.read_table(path, {*RESERVED, *OTHER_NAMES, "gender"})
+        table = read_table(path, {*RESERVED, *OTHER_NAMES, "gender"})
     rows, problems = _read_rows(table) if table else (_folder_rows(path), [])
     listed = [row.recording for row in rows]
     named = [recording for recording in listed if recording.speaker]

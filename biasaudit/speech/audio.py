@@ -10,6 +10,7 @@ import numpy as np
 
 from biasaudit.core.clock import MOST_HOURS, SAMPLE_RATE
 from biasaudit.core.errors import InputError
+from biasaudit.core.files import check_exists
 from biasaudit.speech.decoding import Part, as_floats, decode
 
 RATES = (4_000, 768_000)
@@ -19,9 +20,7 @@ LEAST_LEFT_IN_THE_MIX = 0.05
 
 def read_audio(path: Path | str) -> np.ndarray:
     """The waveform of a WAV, FLAC, MP3 or OGG file. Channels are averaged."""
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path} is {'a folder' if path.is_dir() else 'missing'}. Check the path.")
+    check_exists(path := Path(path))
     return _convert(decode(path), str(path))
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -108,12 +109,8 @@ class SpeechEncoder:
     def _network(self) -> "SpeechNetwork":
         from biasaudit.speech.network import SpeechNetwork
 
-        try:
+        with self._loading():
             return SpeechNetwork(self.model, self.layer or 0, self.device)
-        except InputError:
-            raise
-        except Exception as error:
-            raise self._unavailable(error) from error
 
     @cached_property
     def _folder(self) -> Path:
@@ -122,32 +119,32 @@ class SpeechEncoder:
             return Path(self.model)
         import huggingface_hub
 
-        try:
-            known = huggingface_hub.try_to_load_from_cache(self.model, "config.json")
-            return Path(
-                known
-                if isinstance(known, str)
-                else huggingface_hub.hf_hub_download(self.model, "config.json")
-            ).parent
-        except Exception as error:
-            raise self._unavailable(error) from error
+        with self._loading():
+            found = huggingface_hub.try_to_load_from_cache(self.model, "config.json")
+            if not isinstance(found, str):
+                found = huggingface_hub.hf_hub_download(self.model, "config.json")
+        return Path(found).parent
 
     @cached_property
     def _config(self) -> dict[str, Any]:
-        path = self._folder / "config.json"
-        try:
-            config = dict(json.loads(path.read_bytes()))
-        except (OSError, ValueError, TypeError) as error:
-            raise self._unavailable(error) from error
+        with self._loading():
+            config = dict(json.loads((self._folder / "config.json").read_bytes()))
         if not {"conv_stride", "conv_kernel", "num_hidden_layers", "hidden_size"} <= config.keys():
             raise InputError(f"{self.model} is not a model of the wav2vec2 family. {CHOICES}")
         if math.prod(config["conv_stride"]) != SAMPLES_PER_FRAME // 2 or config.get("squeeze_factor", 1) != 1:
             raise InputError(f"{self.model} does not give 50 frames a second. {CHOICES}")
         return config
 
-    def _unavailable(self, error: Exception) -> InputError:
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        return InputError(f"Cannot fetch or load the speech model {self.model} ({reason}). {CHOICES}")
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+            problem = f"Cannot fetch or load the speech model {self.model} ({reason})."
+            raise InputError(f"{problem} {CHOICES}") from error
 
 
 def logmel(waveform: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from biasaudit.core import tables
 from biasaudit.core.errors import InputError
+from biasaudit.core.frames import read_table
 
 KNOWN = ("speaker", "score")
 CLEAN = "speaker,score\nZoé,1.5\n01,-2\n"
@@ -17,7 +18,7 @@ CLEAN = "speaker,score\nZoé,1.5\n01,-2\n"
 def read(folder, content):
     path = folder / "table.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return tables.read_table(path, KNOWN)
+    return read_table(path, KNOWN)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame({"about": ["read me"]}).to_excel(book, sheet_name="notes", index=False)
         pd.DataFrame({"speaker": ["01"], "score": [1.5]}).to_excel(book, sheet_name="data", index=False)
-    assert tables.read_table(tmp_path / "book.xlsx", KNOWN).cells.to_numpy().tolist() == [["01", "1.5"]]
+    assert read_table(tmp_path / "book.xlsx", KNOWN).cells.to_numpy().tolist() == [["01", "1.5"]]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_an_error_cell_in_a_workbook_is_named(tmp_path):
         tmp_path / "a.xlsx", index=False
     )
     with pytest.raises(InputError, match="line 3: score is '#ERROR'"):
-        tables.read_table(tmp_path / "a.xlsx", KNOWN).numbers("score")
+        read_table(tmp_path / "a.xlsx", KNOWN).numbers("score")
 
 
 def test_an_empty_cell_is_nan(tmp_path):
@@ -81,7 +82,7 @@ def test_an_empty_cell_is_nan(tmp_path):
 
 def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="is missing"):
-        tables.read_table(tmp_path / "none.csv")
+        read_table(tmp_path / "none.csv")
     monkeypatch.setattr(tables, "MOST_BYTES", 5)
     with pytest.raises(InputError, match="larger than the limit"):
         read(tmp_path, CLEAN)
@@ -142,7 +143,7 @@ def test_joined_tables_with_different_headers_are_refused(tmp_path, headers):
     path = tmp_path / "joined.csv"
     path.write_text("".join(f"{header}\n1,2\n3,4\n" for header in headers.split()))
     with pytest.raises(InputError, match="different headers on lines 1 and 4"):
-        tables.read_table(path, (*KNOWN, "age"))
+        read_table(path, (*KNOWN, "age"))
 
 
 def test_a_second_sheet_of_rows_is_not_dropped_for_one_with_more_columns(tmp_path):
@@ -151,4 +152,4 @@ def test_a_second_sheet_of_rows_is_not_dropped_for_one_with_more_columns(tmp_pat
         rows.to_excel(book, sheet_name="first", index=False)
         rows.assign(split="test").to_excel(book, sheet_name="later", index=False)
     with pytest.raises(InputError, match="several sheets"):
-        tables.read_table(path, (*KNOWN, "age", "split"))
+        read_table(path, (*KNOWN, "age", "split"))

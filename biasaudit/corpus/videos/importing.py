@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from biasaudit.core import tables
 from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.files import file_digest, write_files
+from biasaudit.core.frames import read_table
 from biasaudit.core.outputs import check_file, check_folder, write_folder
 from biasaudit.core.progress import LONG_SECONDS, duration, log, steps
 from biasaudit.core.results import Frozen
@@ -201,7 +201,7 @@ def _listed(manifest: Path) -> list[dict[str, str]]:
     """The rows of the manifest of an earlier run, as its user left them."""
     if not manifest.exists():
         return []
-    cells = tables.read_table(manifest, COLUMNS).cells
+    cells = read_table(manifest, COLUMNS).cells
     if "recording" not in cells:
         raise InputError(f"{manifest} has lost its `recording` column. Restore it, or delete the file.")
     return [dict.fromkeys(COLUMNS, "") | row for row in cells.to_dict("records")]
