@@ -42,7 +42,7 @@ def analyze_study(
 
     from biasaudit.studies.design import load_design
     from biasaudit.studies.prepare import prepare
-    from biasaudit.studies.remarks import Remarks
+    from biasaudit.studies.starter import Inquiry
     from biasaudit.studies.study import run_study
 
     columns = {
@@ -56,5 +56,5 @@ def analyze_study(
     plan = load_design(None if design is None else Path(design), columns=columns, scale=scale, margin=margin)
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     sources = given if isinstance(given, pd.DataFrame) else [Path(path) for path in given]
-    remarks = Remarks()
-    return run_study(prepare(sources, plan, remarks), plan, remarks)
+    inquiry = Inquiry(design=plan)
+    return run_study(prepare(sources, inquiry), plan, inquiry)

@@ -9,10 +9,9 @@ import pandas as pd
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.files import file_digest
-from biasaudit.studies.design import Design, fold
+from biasaudit.studies.design import fold
 from biasaudit.studies.names import name_ratings
 from biasaudit.studies.reading import find_files, read_ratings
-from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.results.study import Participants, Screened
 from biasaudit.studies.results.tests import Interval
 from biasaudit.studies.scale import find_scale
@@ -37,24 +36,24 @@ class Prepared:
     digests: list[str]
 
 
-def prepare(sources: Sequence[Path] | pd.DataFrame, design: Design, remarks: Remarks) -> Prepared:
+def prepare(sources: Sequence[Path] | pd.DataFrame, inquiry: Inquiry) -> Prepared:
     """Raises `Undecided`, with a starter design, where the sources can be read in more than one way."""
     if isinstance(sources, pd.DataFrame):
         digests = [hashlib.sha256(sources.to_csv().encode()).hexdigest()]
     else:
         sources = find_files(sources)
         digests = sorted(file_digest(file) for file in sources)
-    inquiry = Inquiry(design, remarks)
+    design = inquiry.design
     with inquiry.settled():
         ratings, platform_scale = read_ratings(sources, inquiry)
-        ratings = name_ratings(ratings, design, remarks)
+        ratings = name_ratings(ratings, design, inquiry)
         if voted := (ratings["kind"] == "vote").any():
-            ratings, scale = pair_up(ratings, remarks), (0.0, 1.0)
+            ratings, scale = pair_up(ratings, inquiry), (0.0, 1.0)
         else:
             scale = find_scale(ratings, platform_scale, inquiry)
-    ratings = count_once(pseudonymize(ratings, design), remarks)
+    ratings = count_once(pseudonymize(ratings, design), inquiry)
     check_groups(ratings)
-    screened = screen(ratings, design, scale, remarks)
+    screened = screen(ratings, design, scale, inquiry)
     kept = set(ratings["participant"]) - {entry.participant for entry in screened if entry.excluded}
     if not kept:
         raise InputError(
@@ -69,7 +68,7 @@ def prepare(sources: Sequence[Path] | pd.DataFrame, design: Design, remarks: Rem
         scale=scale,
         screened=screened,
         kept=kept,
-        people=describe_participants(ratings, kept, remarks),
+        people=describe_participants(ratings, kept, inquiry),
         simulated=design.simulated or any(fold(n).startswith("simulated") for n in set(ratings["test"])),
         digests=digests,
     )

@@ -13,12 +13,12 @@ from biasaudit.core.tables import key, to_numbers
 from biasaudit.studies.design import fold, suggest
 from biasaudit.studies.platforms import MARKS, as_its_platform
 from biasaudit.studies.platforms.webmushra import mend_resent
-from biasaudit.studies.remarks import Remarks
+from biasaudit.studies.remarks import Remarks, place
 from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.answers import to_scores
 from biasaudit.studies.tabular.long import long_table
 from biasaudit.studies.tabular.roles import known_keys
-from biasaudit.studies.tabular.sheet import Sheet, place, read_sheet
+from biasaudit.studies.tabular.sheet import Sheet, read_sheet
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 UNREAD = (".xls", ".ods", ".numbers")
@@ -56,10 +56,9 @@ def read_ratings(
 
     No other answer of a participant is read.
     """
-    remarks = inquiry.remarks
     frames, scales, total = [], set(), 0
     for sheet in _sheets(sources, inquiry):
-        frames.append(long_table(sheet, inquiry))
+        frames.append(long_table(sheet))
         scales.add(sheet.scale)
         if (total := total + len(frames[-1])) > MOST_RATINGS:
             raise InputError(f"There are more ratings than the limit of {MOST_RATINGS:,}. Give fewer.")
@@ -70,9 +69,9 @@ def read_ratings(
             f"The files hold different kinds of answer ({listing(layouts)}). Give one at a time."
         )
     read = "a DataFrame" if isinstance(sources, pd.DataFrame) else counted(len(frames), "file")
-    remarks.notes.insert(0, f"Read {read} in the layout of {' and '.join(layouts)}.")
+    inquiry.notes.insert(0, f"Read {read} in the layout of {' and '.join(layouts)}.")
     if (tests := len(set(map(fold, ratings["test"].unique())))) > 1:
-        remarks.warn(
+        inquiry.warn(
             "several-tests",
             f"The files come from {tests} tests (session_test_id), and were analyzed as one study.",
             "A pilot or another study may be among them.",
@@ -81,7 +80,7 @@ def read_ratings(
     ratings["score"] = to_scores(ratings, inquiry)
     milliseconds = ratings.pop("time").str.replace(r"[,.'\s\xa0](?=\d{3}(?:\D|$))", "", regex=True)
     ratings["seconds"] = to_numbers(milliseconds) / 1000
-    return _named(ratings, remarks), None if None in scales else max(filter(None, scales))
+    return _named(ratings, inquiry), None if None in scales else max(filter(None, scales))
 
 
 def _tables(folder: Path, pattern: str) -> list[Path]:
@@ -97,14 +96,16 @@ def _sheets(sources: Sequence[Path] | pd.DataFrame, inquiry: Inquiry) -> list[Sh
     chosen = inquiry.design.columns
     given: Sequence[Path | pd.DataFrame] = [sources] if isinstance(sources, pd.DataFrame) else sources
     known = known_keys(chosen) | MARKS
-    found = [read_sheet(each, known, mend_resent) for each in steps(given, "Reading ratings", len(given))]
+    found = [
+        read_sheet(each, known, mend_resent, inquiry) for each in steps(given, "Reading ratings", len(given))
+    ]
     inquiry.files += [str(sheet.path) for sheet in found]
     if not (sheets := [sheet for sheet in found if not sheet.cells.empty]):
         raise InputError(f"There are no ratings below the header of {listing([s.path for s in found])}.")
     if empty := [sheet.path for sheet in found if sheet.cells.empty]:
         log.info("These have a header and no rows: %s.", listing(empty))
-        inquiry.remarks.note(f"{counted(len(empty), 'file')} had a header and no rows.")
-    sheets = [as_its_platform(sheet, inquiry) for sheet in _with_varying(sheets)]
+        inquiry.note(f"{counted(len(empty), 'file')} had a header and no rows.")
+    sheets = [as_its_platform(sheet) for sheet in _with_varying(sheets)]
     names = {column: name for sheet in sheets for column, name in sheet.names.items()}
     for name in (*chosen.ratings, *chosen.ignore):
         if key(name) not in names:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from biasaudit.core.frames import FRAME
 from biasaudit.core.results import Finding, warning
 
 
@@ -29,3 +30,8 @@ class Remarks:
     def warn(self, code: str, seen: str, matters: str, remedy: str) -> None:
         if (finding := warning(code, seen, matters, remedy)) not in self.findings:
             self.findings.append(finding)
+
+
+def place(file: object, line: int) -> str:
+    """Where an answer stands. This is for the terminal, and never for a remark."""
+    return f"{file}, {'row' if str(file) == str(FRAME) else 'line'} {line}"

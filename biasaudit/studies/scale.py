@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from biasaudit.core.errors import InputError, counted, listing, raise_problems
+from biasaudit.studies.remarks import place
 from biasaudit.studies.results.tests import Interval
 from biasaudit.studies.starter import Inquiry
-from biasaudit.studies.tabular.sheet import place
 
 COMMON = ((0, 1), (1, 5), (-2, 2), (0, 5), (1, 7), (-3, 3), (0, 10), (-5, 5), (0, 100), (-100, 100))
 FILLED = ((1, 5), (1, 7), (0, 3))
@@ -26,7 +26,7 @@ STATE_IT = "State the scale with --scale LOW HIGH, and list such codes under `mi
 
 def find_scale(ratings: pd.DataFrame, platform: Interval | None, inquiry: Inquiry) -> Interval:
     """The stated scale, else the platform's, else the shortest common one that holds nearly all scores."""
-    remarks, known = inquiry.remarks, inquiry.design.scale or platform
+    known = inquiry.design.scale or platform
     scored = ratings[ratings["score"].notna() & ratings["asked"].isna()]
     if scored.empty:
         raise InputError("Every score is empty or marked as missing. Check the column of scores.")
@@ -36,7 +36,7 @@ def find_scale(ratings: pd.DataFrame, platform: Interval | None, inquiry: Inquir
     scale = known or _infer(scores)
     if scale is None:
         low, high = float(scores.min()), float(scores.max())
-        remarks.warn(
+        inquiry.warn(
             "unknown-scale",
             f"The scores run from {low:g} to {high:g}, which fits no common scale. All stayed in.",
             "Slips or codes for no answer would distort the means.",
@@ -51,9 +51,9 @@ def find_scale(ratings: pd.DataFrame, platform: Interval | None, inquiry: Inquir
     _refuse(
         scored[beyond > allowed], f"the scale of {name}" + ("" if known else " that the other scores fit")
     )
-    remarks.note(f"Scale: {name}{'' if known else ', inferred from the scores'}.")
+    inquiry.note(f"Scale: {name}{'' if known else ', inferred from the scores'}.")
     if (near := scores[beyond > 0]).size:
-        remarks.warn(
+        inquiry.warn(
             "off-scale",
             f"{counted(near.size, 'score')} lay just off the scale of {name} that the others fit, and stayed "
             f"in: {listing([f'{score:g}' for score in np.unique(near)])}.",

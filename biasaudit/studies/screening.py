@@ -13,10 +13,9 @@ from biasaudit.core.tables import to_numbers
 from biasaudit.studies.design import Design, fold
 from biasaudit.studies.platforms.webmushra import INTERFACE
 from biasaudit.studies.reference import missed_reference
-from biasaudit.studies.remarks import Remarks
+from biasaudit.studies.remarks import Remarks, place
 from biasaudit.studies.results.study import Participants, Screened
 from biasaudit.studies.results.tests import Interval
-from biasaudit.studies.tabular.sheet import place
 
 RATING = ["participant", "criterion", "scene", "speaker_gender", "condition"]
 SLIDER_START = 100

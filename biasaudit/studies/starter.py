@@ -56,11 +56,10 @@ class Question:
 
 
 @dataclass
-class Inquiry:
+class Inquiry(Remarks):
     """One reading of a study's files. It goes on with likely answers, so that one run finds every doubt."""
 
-    design: Design
-    remarks: Remarks
+    design: Design = field(kw_only=True)
     questions: dict[tuple[str, str], Question] = field(default_factory=dict)
     """By the design file's section and key."""
     files: list[str] = field(default_factory=list)

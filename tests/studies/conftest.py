@@ -9,7 +9,7 @@ from biasaudit.studies import analyze_study
 from biasaudit.studies.design import load_design
 from biasaudit.studies.prepare import Prepared, prepare
 from biasaudit.studies.remarks import Remarks
-from biasaudit.studies.starter import Undecided
+from biasaudit.studies.starter import Inquiry, Undecided
 from studies.simulated_ratings import write_study
 
 
@@ -73,8 +73,8 @@ def prepared(tmp_path):
 
         def once(text):
             design.write_text(text, encoding="utf-8")
-            remarks = Remarks()
-            found = prepare(sources, load_design(design, columns=columns), remarks)
+            remarks = Inquiry(design=load_design(design, columns=columns))
+            found = prepare(sources, remarks)
             rows = found.ratings if found.votes is None else found.votes
             return Read(rows[rows["participant"].isin(found.kept)], found, remarks)
 

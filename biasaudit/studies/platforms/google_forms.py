@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from biasaudit.core.frames import FRAME
 from biasaudit.studies.platforms.survey import as_survey
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
 
@@ -24,7 +23,7 @@ def recognizes(sheet: Sheet) -> bool:
     return len(others) < len(sheet.names) and questions and not per_stimulus
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def read(sheet: Sheet) -> Sheet:
     metadata = {column for column in sheet.names if column in MARKS or METADATA.fullmatch(column)}
     if sheet.path == FRAME:  # pandas reads a repeated name as "name.1".
         bare = {column: re.sub(r"\.\d+$", "", name) for column, name in sheet.names.items()}
@@ -32,8 +31,8 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
     stamp = next(column for column in sheet.names if column in MARKS)
     unstamped = ~sheet.cells[stamp].str.contains(r"\d")
     if not unstamped.all():
-        sheet = sheet.without(unstamped, "row", "no timestamp, so no response", inquiry.remarks)
+        sheet = sheet.without(unstamped, "row", "no timestamp, so no response")
     # A response has no id. Its content stands for one, so that a copy of the file counts once.
     content = sheet.cells.agg(" ".join, axis=1)
     ids = content + " " + content.groupby(content).cumcount().astype(str)
-    return as_survey(sheet, "Google Forms", metadata, ids, inquiry)
+    return as_survey(sheet, "Google Forms", metadata, ids)

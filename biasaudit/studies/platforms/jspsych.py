@@ -7,10 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from biasaudit.core.errors import InputError
 from biasaudit.core.tables import key, to_numbers
 from biasaudit.studies.platforms.pages import rating_pages
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import MEDIA, are_files
@@ -24,11 +22,11 @@ def recognizes(sheet: Sheet) -> bool:
     return "trial_type" in sheet and sum(mark in sheet for mark in MARKS) > 1 and bool(_responses(sheet))
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
-    chosen = inquiry.design.columns
+def read(sheet: Sheet) -> Sheet:
+    chosen = sheet.chosen
     sheet = replace(sheet, platform="jsPsych", metadata=METADATA, roles={"score": "response"})
     if not chosen.participant and not called(sheet, sheet.names, KEYS["participant"]):
-        sheet = _with_runs(sheet, inquiry)
+        sheet = _with_runs(sheet)
     cells = sheet.cells
     responses = cells[_responses(sheet)].agg("".join, axis=1)
     shown = cells.get("stimulus", pd.Series("", cells.index, str)).map(_media)
@@ -49,9 +47,9 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
     types = sorted(set(cells["trial_type"][named & (responses != "")]))
     certain = [name for name in types if name.casefold().endswith(RATING_PAGES)]
     likely = [name for name in types if name.endswith("button-response") and not name.startswith("html")]
-    sheet = rating_pages(sheet, "trial_type", certain, likely, inquiry)
-    sheet = sheet.without(~named[sheet.cells.index], "answer", "they name no condition", inquiry.remarks)
-    return _by_question(replace(sheet, cells=sheet.cells.drop(columns="(named)")), inquiry)
+    sheet = rating_pages(sheet, "trial_type", certain, likely)
+    sheet = sheet.without(~named[sheet.cells.index], "answer", "they name no condition")
+    return _by_question(replace(sheet, cells=sheet.cells.drop(columns="(named)")))
 
 
 def _responses(sheet: Sheet) -> list[str]:
@@ -68,7 +66,7 @@ def _media(stimulus: str) -> str:
     return clips.popitem()[1] if len(clips) == 1 else ""
 
 
-def _with_runs(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def _with_runs(sheet: Sheet) -> Sheet:
     """Take each run of the experiment as a participant, if the rows are still in the order of the runs."""
     if "run_id" in sheet:
         return sheet.adding(participant=sheet.cells["run_id"])
@@ -78,12 +76,12 @@ def _with_runs(sheet: Sheet, inquiry: Inquiry) -> Sheet:
     starts = index == index[0]
     if not (np.diff(index) > 0)[~starts[1:]].all() or (starts[1:] & starts[:-1]).any():
         return sheet
-    inquiry.remarks.note("There is no participant id: each run of the experiment is one participant.")
+    sheet.inquiry.note("There is no participant id: each run of the experiment is one participant.")
     content = sheet.cells.agg(" ".join, axis=1).groupby(starts.cumsum()).transform(lambda rows: "".join(rows))
     return sheet.adding(participant=pd.util.hash_pandas_object(content, index=False).astype(str))
 
 
-def _by_question(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def _by_question(sheet: Sheet) -> Sheet:
     """A row for each question of a page, whose answers are an object in JSON."""
     if not sheet.cells["response"].str.startswith("{").any():
         return sheet
@@ -92,14 +90,12 @@ def _by_question(sheet: Sheet, inquiry: Inquiry) -> Sheet:
         try:
             answers = json.loads(text) if text.startswith("{") else {"score": text}
         except ValueError as error:
-            raise InputError(
-                f"{sheet.place(line)}: the response is not valid JSON. Export it again."
-            ) from error
+            raise sheet.error("the response is not valid JSON. Export it again.", line) from error
         rows += [(position, name, "" if value is None else str(value)) for name, value in answers.items()]
     positions, criteria, scores = map(list, zip(*rows, strict=True))
     cells = sheet.cells.iloc[positions].assign(response=scores)
     if cells["trial_type"].str.casefold().eq("survey-likert").all():
-        inquiry.remarks.note("jsPsych counts the answers of a Likert scale from 0.")
+        sheet.inquiry.note("jsPsych counts the answers of a Likert scale from 0.")
         top = np.nanmax([4, *to_numbers(cells["response"])])
         sheet = replace(sheet, scale=(0, float(top))) if top <= 10 else sheet
     return replace(sheet, cells=cells).adding(criterion=pd.Series(criteria, cells.index))

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from biasaudit.studies.platforms.survey import as_survey
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.sheet import Sheet
 
 HEADINGS = {
@@ -31,7 +30,7 @@ def recognizes(sheet: Sheet) -> bool:
     return len({"submitdate", "lastpage", "startlanguage"} & set(map(_code, sheet.names))) >= 2
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def read(sheet: Sheet) -> Sheet:
     fields = {_code(column): column for column in sheet.names if _code(column) in HEADINGS.values()}
     columns = list(sheet.names)
     timings = columns[columns.index(fields["interviewtime"]) :] if "interviewtime" in fields else []
@@ -42,12 +41,12 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
         for column in columns
         if column not in metadata and any(re.match(ANSWER_CODE, value) for value in sheet.values(column))
     ]
-    if coded and not inquiry.design.answers:
+    if coded and not sheet.design.answers:
         numbers = {
             column: sheet.cells[column].str.replace(ANSWER_CODE, r"\1", regex=True) for column in coded
         }
         sheet = replace(sheet, cells=sheet.cells.assign(**numbers))
-        inquiry.remarks.warn(
+        sheet.inquiry.warn(
             "answer-codes",
             "Answer codes such as A1 and AO01 were scored by their number.",
             "That is wrong if the codes do not follow the scale, or one means no answer.",
@@ -55,9 +54,7 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
         )
     ids = sheet.cells[fields["id"]] if "id" in fields else sheet.cells.agg(" ".join, axis=1)
     unfinished = sheet.cells[fields["submitdate"]] == "" if "submitdate" in fields else None
-    return as_survey(
-        replace(sheet, labels=labels), "LimeSurvey", metadata, ids, inquiry, unfinished=unfinished
-    )
+    return as_survey(replace(sheet, labels=labels), "LimeSurvey", metadata, ids, unfinished=unfinished)
 
 
 def _code(column: str) -> str:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from biasaudit.core.errors import InputError
 from biasaudit.core.tables import key, to_numbers, to_text
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import are_files
 
@@ -22,10 +21,10 @@ def recognizes(sheet: Sheet) -> bool:
     return "workerid" in sheet and any(column.startswith("answer.") for column in sheet.names)
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def read(sheet: Sheet) -> Sheet:
     if "assignmentstatus" in sheet:
         rejected = sheet.cells["assignmentstatus"].str.casefold() == "rejected"
-        sheet = sheet.without(rejected, "assignment", "rejected by the requester", inquiry.remarks)
+        sheet = sheet.without(rejected, "assignment", "rejected by the requester")
     sheet = _with_radio_buttons(_with_json(sheet))
     labels = {
         c: name.partition(".")[2].removesuffix(".label")
@@ -41,7 +40,7 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
         answers=[column for column in labels if column.startswith("answer.")],
     )
     if "answer.q1_url" in sheet:
-        return _p808(sheet, inquiry)
+        return _p808(sheet)
     inputs = [column for column in labels if column.startswith("input.") and are_files(sheet.values(column))]
     pairs = [
         (clip, answer)
@@ -62,8 +61,8 @@ def _with_json(sheet: Sheet) -> Sheet:
             (form,) = json.loads(text or "[{}]")
             forms.append(dict(form))
         except (ValueError, TypeError) as error:
-            raise InputError(
-                f"{sheet.place(line)}: Answer.taskAnswers is not one form in JSON. Download the batch again."
+            raise sheet.error(
+                "Answer.taskAnswers is not one form in JSON. Download the batch again.", line
             ) from error
     fields = pd.json_normalize(forms).astype(object).map(to_text).add_prefix("Answer.")
     return _replacing(sheet, ["answer.taskanswers"], dict(fields.set_axis(sheet.cells.index).items()))
@@ -100,7 +99,7 @@ def _stack(sheet: Sheet, answers: dict[str, str]) -> Sheet:
     return replace(sheet, cells=pd.concat(rows), roles=roles, metadata=set(sheet.names) - set(first))
 
 
-def _p808(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def _p808(sheet: Sheet) -> Sheet:
     """The clips are shuffled, so each answer goes with the address that was sent back beside it."""
     answers = {c: c.removesuffix("_url") for c in sheet.names if re.fullmatch(r"answer\.q\d+_url", c)}
     if "answer.q1_order" in sheet or not all(answer in sheet for answer in answers.values()):
@@ -120,9 +119,9 @@ def _p808(sheet: Sheet, inquiry: Inquiry) -> Sheet:
                 wrong = wrong | (own & ~(error <= tolerance))
     failed = wrong.groupby(level=0).transform("any")
     always = failed.groupby(workers.to_numpy()).transform("all")
-    inquiry.remarks.note("Trapping and gold clips are checks, not ratings.")
+    sheet.inquiry.note("Trapping and gold clips are checks, not ratings.")
     sheet = sheet.adding(
         fault=always.map({True: "failed a trapping or gold clip in every assignment", False: ""})
     )
     why = "their assignment failed a trapping or gold clip"
-    return sheet.rows(~check).without((failed & ~always)[~check], "rating", why, inquiry.remarks)
+    return sheet.rows(~check).without((failed & ~always)[~check], "rating", why)

@@ -4,22 +4,19 @@ from collections.abc import Sequence
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.studies.design import fold, suggest
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.sheet import Sheet
 
 
-def rating_pages(
-    sheet: Sheet, column: str, certain: Sequence[str], likely: list[str], inquiry: Inquiry
-) -> Sheet:
+def rating_pages(sheet: Sheet, column: str, certain: Sequence[str], likely: list[str]) -> Sheet:
     """The rows whose type the design lists, else those of the `certain` types, else of the `likely` ones."""
     types = sorted(sheet.values(column))
-    for name in inquiry.design.pages:
+    for name in sheet.design.pages:
         if fold(name) not in map(fold, types):
             raise InputError(f"{sheet.path} has no page of the type {name!r}. {suggest(name, types)}")
-    if not (chosen := inquiry.design.pages or certain):
-        why = f"{sheet.path}: it is not certain which types of page hold the ratings."
-        inquiry.ask("pages", why, likely or None, types, section="")
-        chosen = likely or inquiry.stop()
+    if not (chosen := sheet.design.pages or certain):
+        why = "it is not certain which types of page hold the ratings."
+        sheet.ask("pages", why, likely or None, types, section="")
+        chosen = likely or sheet.inquiry.stop()
     others = [name for name in types if fold(name) not in map(fold, chosen)]
     why = f"their pages are no rating pages ({listing(others)})"
-    return sheet.without(sheet.cells[column].isin(["", *others]), "row", why, inquiry.remarks)
+    return sheet.without(sheet.cells[column].isin(["", *others]), "row", why)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from biasaudit.studies.platforms.pages import rating_pages
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.sheet import Sheet
 
 ROLES = {
@@ -25,10 +24,10 @@ def recognizes(sheet: Sheet) -> bool:
     return "responses_stimulus" in sheet and "responses_score" in sheet
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def read(sheet: Sheet) -> Sheet:
     if "wm_type" in sheet:
         types = [name for name in sheet.values("wm_type") if "mushra" in name.casefold()]
-        sheet = rating_pages(sheet, "wm_type", types, [], inquiry)
+        sheet = rating_pages(sheet, "wm_type", types, [])
     return replace(
         sheet, platform="pymushra", roles={role: key for key, role in ROLES.items() if key in sheet}
     )

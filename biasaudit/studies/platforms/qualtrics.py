@@ -8,7 +8,6 @@ import pandas as pd
 
 from biasaudit.core.errors import InputError
 from biasaudit.studies.platforms.survey import as_survey
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.sheet import Sheet
 
 MARKS = (
@@ -34,7 +33,7 @@ def recognizes(sheet: Sheet) -> bool:
     return len(fields) >= 3 and ("responseid" in fields or "recordeddate" in fields)
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def read(sheet: Sheet) -> Sheet:
     fields = _fields(sheet)
     metadata = {*fields.values(), *filter(METADATA.fullmatch, sheet.names)}
     marks = sheet.cells[list(fields.values())]
@@ -62,10 +61,10 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
     trials = said("status").str.fullmatch(NO_RESPONSES.pattern) | said("distributionchannel").isin(
         ["preview", "test"]
     )
-    sheet = sheet.without(trials, "response", "marked as preview, test or spam", inquiry.remarks)
+    sheet = sheet.without(trials, "response", "marked as preview, test or spam")
     ids = sheet.cells[fields["responseid"]] if "responseid" in fields else sheet.cells.agg(" ".join, axis=1)
     unfinished = said("finished").isin(["0", "false", "falsch", "faux", "falso"])
-    return as_survey(sheet, "Qualtrics", metadata, ids, inquiry, unfinished=unfinished, wording=wording)
+    return as_survey(sheet, "Qualtrics", metadata, ids, unfinished=unfinished, wording=wording)
 
 
 def _fields(sheet: Sheet) -> dict[str, str]:

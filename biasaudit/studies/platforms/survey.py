@@ -8,8 +8,7 @@ import pandas as pd
 
 from biasaudit.core.errors import counted
 from biasaudit.core.groups import MISSING
-from biasaudit.studies.starter import Inquiry
-from biasaudit.studies.tabular.roles import KEYS, called, free_columns
+from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import like_scenes, like_systems, spaced
 
@@ -30,7 +29,6 @@ def as_survey(
     platform: str,
     metadata: Collection[str],
     responses: pd.Series,
-    inquiry: Inquiry,
     *,
     unfinished: pd.Series | None = None,
     wording: Mapping[str, str] | None = None,
@@ -41,7 +39,7 @@ def as_survey(
     known = ~given.str.casefold().isin(MISSING) & ~given.str.contains("{", regex=False)
     if not ids or given[known].nunique() <= known.sum() / 2:  # So few values need not be people.
         ids, given = [], responses
-        _doubt_responses(sheet, inquiry)
+        _doubt_responses(sheet)
     people = given.where(known, responses)
     if wording is None:
         wording = {column: sheet.label(column) for column in sheet.names if column not in metadata}
@@ -52,25 +50,17 @@ def as_survey(
     restarted = unfinished & people.isin(people[~unfinished])
     sheet = sheet.adding(fault=unfinished.map({True: "did not finish the survey", False: ""}))
     if left := int((unfinished & ~restarted).sum()):
-        inquiry.remarks.tally(left, lambda n: f"Excluded {counted(n, 'unfinished response')}.")
-    return sheet.without(
-        restarted, "unfinished response", "the participant finished another", inquiry.remarks
-    )
+        sheet.inquiry.tally(left, lambda n: f"Excluded {counted(n, 'unfinished response')}.")
+    return sheet.without(restarted, "unfinished response", "the participant finished another")
 
 
-def _doubt_responses(sheet: Sheet, inquiry: Inquiry) -> None:
+def _doubt_responses(sheet: Sheet) -> None:
     """Ask if people seem to have filled in the form several times, such as once for each clip."""
-    chosen = inquiry.design.columns
-    for column in () if chosen.participant else free_columns(sheet, {}, chosen):
-        filled = (sheet.cells[column] != "").all()
-        if (
-            filled
-            and 1 < len(sheet.values(column)) <= len(sheet.cells) / 2
-            and _asks_who(sheet.label(column))
-        ):
+    for column in () if sheet.chosen.participant else sheet.free():
+        if (sheet.cells[column] != "").all() and sheet.recurs(column) and _asks_who(sheet.label(column)):
             name = sheet.names[column]
-            why = f"{sheet.path}: several responses have the same {name!r}. If that is no id, `ignore` it."
-            inquiry.ask("participant", why, name)
+            why = f"several responses have the same {name!r}. If that is no id, `ignore` it."
+            sheet.ask("participant", why, name)
 
 
 def _asks_who(label: str) -> bool:

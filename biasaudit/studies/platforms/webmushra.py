@@ -7,7 +7,6 @@ import pandas as pd
 
 from biasaudit.core.errors import InputError, counted
 from biasaudit.core.groups import MISSING
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
 
@@ -28,11 +27,11 @@ def recognizes(sheet: Sheet) -> bool:
     return any(page <= set(sheet.names) for page in PAGES) or (other and "trial_id" in sheet)
 
 
-def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def read(sheet: Sheet) -> Sheet:
     roles = {"scene": "trial_id", "time": "choice_time" if "choice_time" in sheet else "rating_time"}
     roles["test"] = "session_test_id"
     roles["gender"] = next(iter(called(sheet, sheet.names, KEYS["gender"])), "")
-    if not inquiry.design.columns.rows_per_participant:
+    if not sheet.chosen.rows_per_participant:
         ids = called(sheet, sheet.names, [*KEYS["participant"], "email", "e_mail"])
         roles["participant"] = next(filter(sheet.values, ids), "")
     if "rating_stimulus" in sheet:
@@ -41,10 +40,10 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
         sheet = replace(sheet, platform=INTERFACE, scale=(0, 100)) if "date" in sheet else sheet
     elif "rating_non_reference" in sheet:
         roles |= {"condition": "rating_non_reference", "score": GRADES[0]}
-        sheet = _difference_grades(sheet, inquiry)
+        sheet = _difference_grades(sheet)
     elif "choice_answer" in sheet:
         roles |= {"condition": "choice_non_reference", "score": "choice_answer"}
-        sheet = _detections(sheet, inquiry)
+        sheet = _detections(sheet)
     elif scales := [column for column in sheet.names if column.startswith("stimuli_rating")]:
         roles |= {"condition": "stimuli"} | ({"score": scales[0]} if len(scales) == 1 else {})
         sheet = replace(sheet, platform="webMUSHRA's Likert pages", answers=scales)
@@ -55,12 +54,10 @@ def read(sheet: Sheet, inquiry: Inquiry) -> Sheet:
     return replace(sheet, roles={role: column for role, column in roles.items() if column in sheet})
 
 
-def _difference_grades(sheet: Sheet, inquiry: Inquiry) -> Sheet:
-    system, reference = (
-        sheet.numbers(column, {*MISSING, "NA", *inquiry.design.missing}) for column in GRADES
-    )
+def _difference_grades(sheet: Sheet) -> Sheet:
+    system, reference = (sheet.numbers(column, {*MISSING, "NA", *sheet.design.missing}) for column in GRADES)
     differences = pd.Series(system - reference, index=sheet.cells.index).round(9)
-    inquiry.remarks.note(
+    sheet.inquiry.note(
         "Each score is a difference grade: the system's minus the hidden reference's (BS.1116)."
     )
     return replace(
@@ -72,17 +69,15 @@ def _difference_grades(sheet: Sheet, inquiry: Inquiry) -> Sheet:
     )
 
 
-def _detections(sheet: Sheet, inquiry: Inquiry) -> Sheet:
+def _detections(sheet: Sheet) -> Sheet:
     written = sheet.cells["choice_answer"]
     scores = written.str.casefold().map(ANSWERS)
     if (bad := scores.isna()).any():
-        raise InputError(
-            f"{sheet.place(bad.idxmax())}: choice_answer is {written[bad].iloc[0]!r}. webMUSHRA writes "
-            "correct, incorrect, undecided or unknown."
-        )
-    inquiry.remarks.note("A score of 1 means that the reference was picked out, and 0 that it was not.")
+        known = "webMUSHRA writes correct, incorrect, undecided or unknown."
+        raise sheet.error(f"choice_answer is {written[bad].iloc[0]!r}. {known}", bad.idxmax())
+    sheet.inquiry.note("A score of 1 means that the reference was picked out, and 0 that it was not.")
     if undecided := int((scores == "").sum()):
-        inquiry.remarks.tally(undecided, lambda n: f"Counted {counted(n, 'undecided trial')} as missing.")
+        sheet.inquiry.tally(undecided, lambda n: f"Counted {counted(n, 'undecided trial')} as missing.")
     cells = sheet.cells.assign(choice_answer=scores)
     return replace(
         sheet, cells=cells, platform="webMUSHRA's paired comparisons", kind="detection", scale=(0, 1)

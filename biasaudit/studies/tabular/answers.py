@@ -9,8 +9,8 @@ from biasaudit.core.errors import InputError, listing
 from biasaudit.core.groups import MISSING
 from biasaudit.core.tables import to_numbers
 from biasaudit.studies.design import Design, fold
+from biasaudit.studies.remarks import place
 from biasaudit.studies.starter import Inquiry
-from biasaudit.studies.tabular.sheet import place
 
 SCALES = [
     scale.split(", ")
@@ -139,7 +139,7 @@ def _score_words(rows: pd.DataFrame, rare: bool, inquiry: Inquiry) -> dict[str, 
     if not (words := [word for word in words if word not in declined]):
         return {}
     if numbers := _labelled(words):
-        inquiry.remarks.note("Answers that have a number and a label were scored by the number.")
+        inquiry.note("Answers that have a number and a label were scored by the number.")
         return numbers
     scale = None if rare or inquiry.design.answers else _known(words)
     likely: dict[str, float] = (
@@ -151,7 +151,7 @@ def _score_words(rows: pd.DataFrame, rare: bool, inquiry: Inquiry) -> dict[str, 
         ]
         used = set(map(_word, words))
         if scale[len(scale) // 2] in used and {scale[0], scale[-1]} & used and len(fitting) == 1:
-            inquiry.remarks.note(f"Words were scored from 1 to {len(scale)}: {', '.join(scale)}.")
+            inquiry.note(f"Words were scored from 1 to {len(scale)}: {', '.join(scale)}.")
             return likely
     if rare or len(words) > MOST_WORDS or any(re.search(r"\d", word) for word in words):
         row = rows[rows["score"].isin(words)].iloc[0]

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from biasaudit.core.errors import InputError, counted
-from biasaudit.studies.starter import Inquiry
-from biasaudit.studies.tabular.answers import holds_scores
-from biasaudit.studies.tabular.roles import STIMULI, VAGUE, Roles, free_columns
+from biasaudit.core.errors import counted
+from biasaudit.studies.tabular.roles import STIMULI, has_vague_ids
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import like_people, like_systems, spaced
 
@@ -15,99 +13,92 @@ FACTS = {"age", "gender", "sex", "group", "level", "time", "rating", "score", "f
 ADD_IDS = "Name the column that tells participants apart with --participant, or add one."
 
 
-def find_ids(sheet: Sheet, roles: Roles, inquiry: Inquiry) -> None:
+def find_ids(sheet: Sheet) -> None:
     """Give the role of participant to a column that is likely to hold ids, if there is one."""
-    free = free_columns(sheet, roles, inquiry.design.columns)
+    free = sheet.free()
     likely = [
         column
         for column in free
         if (like_people([sheet.label(column)]) and not FACTS & set(spaced(column).split()))
         or like_people(sheet.values(column)[:50]) == 1
     ]
-    if len(likely) > 2 and any(holds_scores(sheet.cells[column], inquiry.design) for column in likely[1:]):
+    if len(likely) > 2 and any(sheet.holds_scores(column) for column in likely[1:]):
         return  # These are the participants' own columns.
-    stimuli = [roles[role] for role in STIMULI if role in roles]
-    if not likely and "column_1" in free and sheet.cells["column_1"].is_unique != bool(stimuli):
+    if not likely and "column_1" in free and sheet.cells["column_1"].is_unique != sheet.has(*STIMULI):
         likely = ["column_1"] if like_systems(sheet.values("column_1")) < 0.5 else []
     if likely:
-        roles["participant"] = max(likely, key=lambda column: len(sheet.values(column)))
-        why = f"{sheet.path}: no column's name says that it holds the participants (--participant)."
-        others = [column for column in free if column != roles["participant"]]
-        inquiry.ask("participant", why, sheet.names[roles["participant"]], sheet.written(others))
+        why = "no column's name says that it holds the participants (--participant)."
+        sheet.propose("participant", max(likely, key=lambda column: len(sheet.values(column))), why, free)
 
 
-def participants(sheet: Sheet, roles: Roles, rated: list[str], inquiry: Inquiry) -> pd.Series:
+def participants(sheet: Sheet, rated: list[str]) -> pd.Series:
     """An id for each row."""
-    chosen, cells = inquiry.design.columns, sheet.cells
-    stimuli = cells[[roles[role] for role in STIMULI if role in roles]]
-    size = chosen.rows_per_participant
-    if ids := roles.get("participant"):
-        doubtful = ids in VAGUE and not (chosen.participant or sheet.platform)
+    size, cells = sheet.chosen.rows_per_participant, sheet.cells
+    stimuli = cells[sheet.columns_of(*STIMULI)]
+    if ids := sheet.roles.get("participant"):
+        doubtful = has_vague_ids(sheet) and not sheet.platform
         if not (doubtful and cells[ids].is_unique and stimuli.columns.size and len(cells) > 1):
             return cells[ids]
-        if _one_row_each(sheet, roles, stimuli):
+        if _one_row_each(sheet, stimuli):
             why = (
-                f"{sheet.path}: every row has its own id. If each row is another person, the design is "
+                "every row has its own id. If each row is another person, the design is "
                 "between participants. If the ids only count rows, add a column of participants."
             )
-            inquiry.ask("participant", why, sheet.names[ids])
+            sheet.ask("participant", why, sheet.names[ids])
             return cells[ids]
-        roles["row"] = roles.pop("participant")
-        find_ids(sheet, roles, inquiry)
-        if "participant" in roles:
-            return cells[roles["participant"]]
+        sheet.roles["row"] = sheet.roles.pop("participant")
+        find_ids(sheet)
+        if sheet.has("participant"):
+            return cells[sheet.roles["participant"]]
     if size == 1 and "id" in sheet and cells["id"].is_unique:
         return cells["id"]
     if size is None:
-        size = _likely_size(sheet, roles, stimuli)
+        size = _likely_size(sheet, stimuli)
         why = f"{sheet.path} has no participant id, so its ratings cannot be paired. {ADD_IDS}"
-        free = [column for column in free_columns(sheet, roles, chosen) if column not in rated]
-        inquiry.ask("participant", why, None, sheet.written(free))
+        sheet.inquiry.ask("participant", why, None, sheet.written(sheet.free(rated)))
         if size is None:
-            inquiry.stop()
+            sheet.inquiry.stop()
         why = (
             f"Each run of {counted(size, 'row')} could be one participant, {len(cells) // size} in all. Keep "
             "this only if that many took part."
         )
-        inquiry.ask("rows_per_participant", why, size)
-    elif objection := _objection(sheet, roles, stimuli, size):
-        raise InputError(f"{sheet.path}: with {counted(size, 'row')} per participant, {objection}. {ADD_IDS}")
-    inquiry.remarks.note(
-        f"There is no participant id: each run of {counted(size, 'row')} is one participant."
-    )
+        sheet.inquiry.ask("rows_per_participant", why, size)
+    elif objection := _objection(sheet, stimuli, size):
+        raise sheet.error(f"with {counted(size, 'row')} per participant, {objection}. {ADD_IDS}")
+    sheet.inquiry.note(f"There is no participant id: each run of {counted(size, 'row')} is one participant.")
     runs = pd.Series(np.arange(len(cells)) // size, index=cells.index)
     return f"{sheet.path.resolve()} " + runs.astype(str)
 
 
-def _one_row_each(sheet: Sheet, roles: Roles, stimuli: pd.DataFrame) -> bool:
+def _one_row_each(sheet: Sheet, stimuli: pd.DataFrame) -> bool:
     """Whether nothing suggests that a person gave several rows."""
-    if stimuli.columns.size > 1 or "stimulus" in roles or "left" in roles:
+    if stimuli.columns.size > 1 or sheet.has("stimulus", "left"):
         return False
-    if "age" in roles and _answer_runs(sheet, roles).nunique() <= len(stimuli) / 2:
+    if sheet.has("age") and _answer_runs(sheet).nunique() <= len(stimuli) / 2:
         return False
-    in_turn = not _objection(sheet, roles, stimuli, len(stimuli.drop_duplicates()))
+    in_turn = not _objection(sheet, stimuli, len(stimuli.drop_duplicates()))
     return "group" in stimuli.columns[0] or not in_turn
 
 
-def _likely_size(sheet: Sheet, roles: Roles, stimuli: pd.DataFrame) -> int | None:
+def _likely_size(sheet: Sheet, stimuli: pd.DataFrame) -> int | None:
     """The number of rows per participant that the participants' answers, or named scenes, point to."""
     sizes = []
-    if "age" in roles and len(runs := _answer_runs(sheet, roles).value_counts()) > 2:
+    if sheet.has("age") and len(runs := _answer_runs(sheet).value_counts()) > 2:
         sizes.append(int(np.gcd.reduce(runs.to_numpy())))
     if not stimuli.columns.size:
         sizes.append(1)
-    elif "scene" in roles or "stimulus" in roles:
+    elif sheet.has("scene", "stimulus"):
         sizes.append(len(stimuli.drop_duplicates()))
-    return next((n for n in sizes if n < len(stimuli) and not _objection(sheet, roles, stimuli, n)), None)
+    return next((n for n in sizes if n < len(stimuli) and not _objection(sheet, stimuli, n)), None)
 
 
-def _answer_runs(sheet: Sheet, roles: Roles) -> pd.Series:
+def _answer_runs(sheet: Sheet) -> pd.Series:
     """A number that goes up wherever the participant's age or gender changes."""
-    answers = sheet.cells[[roles[role] for role in ("age", "gender") if role in roles]]
+    answers = sheet.cells[sheet.columns_of("age", "gender")]
     return (answers != answers.shift()).any(axis=1).cumsum()
 
 
-def _objection(sheet: Sheet, roles: Roles, stimuli: pd.DataFrame, size: int) -> str | None:
+def _objection(sheet: Sheet, stimuli: pd.DataFrame, size: int) -> str | None:
     """Why runs of this many rows cannot each be one participant."""
     if len(stimuli) % size:
         return f"some would be left over, as {len(stimuli):,} is no multiple of {size}"
@@ -115,14 +106,14 @@ def _objection(sheet: Sheet, roles: Roles, stimuli: pd.DataFrame, size: int) -> 
         return "a participant would rate each column several times" if size > 1 else None
     blocks = pd.Series(np.arange(len(stimuli)) // size, index=stimuli.index)
     again = stimuli.assign(**{"(block)": blocks}).duplicated()
-    if "scene" in roles and again.any():
+    if sheet.has("scene") and again.any():
         return "one participant would rate the same stimulus twice"
     if (~again).groupby(blocks).sum().min() < len(stimuli.drop_duplicates()):
         return "not everyone would have rated every stimulus, and one person could be counted as several"
-    if "age" in roles:
-        if sheet.cells[roles["age"]].groupby(blocks).nunique().max() > 1:
+    if sheet.has("age"):
+        if sheet.cells[sheet.roles["age"]].groupby(blocks).nunique().max() > 1:
             return "the age would change within a participant"
-        runs = _answer_runs(sheet, roles).nunique()
-        if "scene" not in roles and 1 < runs <= blocks.nunique() / 2:
+        runs = _answer_runs(sheet).nunique()
+        if not sheet.has("scene") and 1 < runs <= blocks.nunique() / 2:
             return "most neighbors would have the same age, so one person could be counted as several"
     return None

@@ -1,17 +1,21 @@
-"""A table of answers as text, with what its platform's reader knows about it."""
+"""A table of answers as text, with what is known of its columns and the inquiry that reads it."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from biasaudit.core.errors import InputError, counted
 from biasaudit.core.frames import FRAME, text_cells
 from biasaudit.core.tables import Mend, Table, key, stream_rows
-from biasaudit.studies.remarks import Remarks
+from biasaudit.studies.design import Columns, Design, suggest
+from biasaudit.studies.remarks import place
+from biasaudit.studies.starter import Inquiry
+from biasaudit.studies.tabular.answers import holds_scores
 
 Fields = dict[str, dict[str, str]]
 """By the key of a column of ratings, the value that it gives to each role."""
@@ -22,11 +26,13 @@ UNNAMED = re.compile(r"column_\d+")
 class Sheet(Table):
     """Columns may share a name. The second has the key `name#2`, and one with no name `column_<position>`."""
 
+    inquiry: Inquiry
     platform: str = ""
     kind: str = "rating"
     """Else "difference" (a grade minus the reference's) or "detection" (1 if right, 0 if wrong)."""
     scale: tuple[float, float] | None = None
-    roles: Mapping[str, str] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)
+    """The column of each role. The platform gives the first, and reading the table adds the others."""
     metadata: Collection[str] = ()
     """Columns that hold no rating and name no stimulus."""
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -44,6 +50,41 @@ class Sheet(Table):
     def __contains__(self, column: str) -> bool:
         return column in self.names
 
+    @property
+    def design(self) -> Design:
+        return self.inquiry.design
+
+    @property
+    def chosen(self) -> Columns:
+        return self.inquiry.design.columns
+
+    def has(self, *roles: str) -> bool:
+        """Whether a column has any of these roles."""
+        return any(role in self.roles for role in roles)
+
+    def columns_of(self, *roles: str) -> list[str]:
+        return [self.roles[role] for role in roles if role in self.roles]
+
+    def free(self, besides: Collection[str] = ()) -> list[str]:
+        """The columns that hold something and have no role yet."""
+        taken, ignored = {*self.roles.values(), *self.metadata, *besides}, set(map(key, self.chosen.ignore))
+        return [
+            c for c in self.names if c not in taken and key(self.names[c]) not in ignored and self.values(c)
+        ]
+
+    def column(self, name: str) -> str:
+        """The key of a column that the design names."""
+        if key(name) not in self:
+            raise InputError(f"{self.path} has no column {name!r}. {suggest(name, self.names.values())}")
+        return key(name)
+
+    def holds_scores(self, column: str) -> bool:
+        return holds_scores(self.cells[column], self.design)
+
+    def recurs(self, column: str) -> bool:
+        """Whether a column has several values, with two rows or more for each on average."""
+        return 1 < len(self.values(column)) <= len(self.cells) / 2
+
     def label(self, column: str) -> str:
         return self.labels.get(column, self.names[column])
 
@@ -55,9 +96,11 @@ class Sheet(Table):
         """The most telling name of a column."""
         return self.titles.get(column) or self.text(column)
 
-    def is_fixed(self, column: str, by: str | list[str], rows: int = 1) -> bool:
-        """Whether a column never changes among rows that agree in `by`, of which there are over `rows`."""
-        groups = self.cells.groupby(by)[column]
+    def is_fixed(self, column: str, *roles: str, rows: int = 1) -> bool:
+        """Whether a column never changes among rows that agree in `roles`, which number over `rows`."""
+        if not self.has(*roles):
+            return False
+        groups = self.cells.groupby(self.columns_of(*roles))[column]
         return bool(groups.size().median() > rows and groups.nunique().max() == 1)
 
     def written(self, columns: Iterable[str]) -> list[str]:
@@ -69,18 +112,27 @@ class Sheet(Table):
             self._values[column] = [value for value in self.cells[column].unique().tolist() if value]
         return self._values[column]
 
-    def place(self, line: int) -> str:
-        return place(str(self.path), line)
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path if line is None else place(self.path, line)}: {problem}")
+
+    def ask(self, key: str, why: str, likely: Any, candidates: Sequence[str] = (), **how: Any) -> None:
+        """Record a doubt about this table, as `Inquiry.ask` does."""
+        self.inquiry.ask(key, f"{self.path}: {why}", likely, candidates, **how)
+
+    def propose(self, role: str, column: str, why: str, others: Iterable[str] = (), **how: Any) -> None:
+        """Ask whether a column has a role, and read on as if it had."""
+        self.ask(role, why, self.names[column], self.written(c for c in others if c != column), **how)
+        self.roles[role] = column
 
     def rows(self, keep: pd.Series) -> "Sheet":
         return replace(self, cells=self.cells[keep])
 
-    def without(self, rows: pd.Series, noun: str, why: str, remarks: Remarks) -> "Sheet":
+    def without(self, rows: pd.Series, noun: str, why: str) -> "Sheet":
         """The other rows, with a note on those that are left out."""
         if rows.all():
-            raise InputError(f"{self.path}: every {noun} is left out ({why}). Check the export.")
+            raise self.error(f"every {noun} is left out ({why}). Check the export.")
         if rows.any():
-            remarks.tally(int(rows.sum()), lambda total: f"Left out {counted(total, noun)}: {why}.")
+            self.inquiry.tally(int(rows.sum()), lambda total: f"Left out {counted(total, noun)}: {why}.")
         return self.rows(~rows)
 
     def adding(self, **columns: pd.Series | str) -> "Sheet":
@@ -95,23 +147,18 @@ class Sheet(Table):
         )
 
 
-def place(file: str, line: int) -> str:
-    """Where an answer stands, for the terminal."""
-    return f"{file}, {'row' if file == str(FRAME) else 'line'} {line}"
-
-
-def read_sheet(source: Path | pd.DataFrame, known: Collection[str], mend: Mend) -> Sheet:
+def read_sheet(source: Path | pd.DataFrame, known: Collection[str], mend: Mend, inquiry: Inquiry) -> Sheet:
     """The table of a file or a DataFrame. `known` and `mend` are those of `stream_rows`."""
     if isinstance(source, pd.DataFrame):
-        return _sheet(FRAME, text_cells(source))
+        return _sheet(FRAME, text_cells(source), inquiry)
     (line, names), rows = stream_rows(source, known, mend)
     if not set(map(key, names)) & set(known) and all(re.fullmatch(r"[-\d.,]*", name) for name in names[1:]):
         raise InputError(f"{source}, line {line}: this is no header. Give each column a name.")
     body = dict(rows)
-    return _sheet(source, pd.DataFrame(list(body.values()), list(body), names, dtype=str))
+    return _sheet(source, pd.DataFrame(list(body.values()), list(body), names, dtype=str), inquiry)
 
 
-def _sheet(path: Path, cells: pd.DataFrame) -> Sheet:
+def _sheet(path: Path, cells: pd.DataFrame, inquiry: Inquiry) -> Sheet:
     seen: Counter[str] = Counter()
     written = {}
     for position, name in enumerate(cells.columns, start=1):
@@ -119,4 +166,4 @@ def _sheet(path: Path, cells: pd.DataFrame) -> Sheet:
             name = f"column_{position}"
         seen[key(name)] += 1
         written[key(name) + f"#{seen[key(name)]}" * (seen[key(name)] > 1)] = name
-    return Sheet(path, cells.set_axis(list(written), axis=1), written)
+    return Sheet(path, cells.set_axis(list(written), axis=1), written, inquiry)

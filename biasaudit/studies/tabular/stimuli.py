@@ -10,7 +10,6 @@ import pandas as pd
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.studies.design import fold
-from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import (
     GENDERS,
@@ -69,7 +68,7 @@ def is_clear(splits: Sequence[Split]) -> bool:
     return bool(splits) and splits[0].evidence > max([0, *(split.evidence for split in splits[1:])])
 
 
-def choose_pattern(sheet: Sheet, splits: Sequence[Split], inquiry: Inquiry, *, header: bool = False) -> str:
+def choose_pattern(sheet: Sheet, splits: Sequence[Split], *, header: bool = False) -> str:
     """The likeliest pattern. It is certain only where a platform's stimuli leave no rival."""
     best = splits[0]
     example, conditions = _bare(next(iter(best.conditions))), sorted(set(best.conditions.values()))
@@ -79,9 +78,9 @@ def choose_pattern(sheet: Sheet, splits: Sequence[Split], inquiry: Inquiry, *, h
     elif like_criteria(conditions) > 0.5:
         pattern = pattern.replace("{condition}", "{criterion}")
     if sheet.platform and is_clear(splits) and are_files(best.conditions):
-        inquiry.remarks.note(f"The names of the stimuli were read as {best.pattern}.")
+        sheet.inquiry.note(f"The names of the stimuli were read as {best.pattern}.")
     else:
-        inquiry.ask(
+        sheet.inquiry.ask(
             "pattern",
             f"Names such as {example!r} seem to have parts, of which one is {listing(conditions, 6)}. "
             'With "{condition}", each whole name is a condition.',
@@ -91,15 +90,16 @@ def choose_pattern(sheet: Sheet, splits: Sequence[Split], inquiry: Inquiry, *, h
     return pattern
 
 
-def take_apart(sheet: Sheet, names: pd.Series, pattern: str, inquiry: Inquiry) -> pd.DataFrame:
+def take_apart(sheet: Sheet, names: pd.Series, pattern: str) -> pd.DataFrame:
     """The fields of each name down a column. One that does not fit must be listed under skip_conditions."""
-    skipped = {"", *map(fold, inquiry.design.skip_conditions)}
+    skipped = {"", *map(fold, sheet.design.skip_conditions)}
     fields = {}
     for name in names.unique():
         if not (found := match(pattern, name)) and fold(name) not in skipped:
-            raise InputError(
-                f"{sheet.place(names.index[names == name][0])}: the pattern {pattern!r} does not fit "
-                f"{name!r}. Correct the pattern, or list the name under skip_conditions."
+            raise sheet.error(
+                f"the pattern {pattern!r} does not fit "
+                f"{name!r}. Correct the pattern, or list the name under skip_conditions.",
+                names.index[names == name][0],
             )
         fields[name] = found or {"condition": name, "scene": name}
     return pd.DataFrame.from_dict(fields, orient="index").fillna("").loc[names].set_axis(names.index)

@@ -3,12 +3,10 @@
 import re
 from dataclasses import replace
 
-from biasaudit.core.errors import InputError, listing
-from biasaudit.studies.starter import Inquiry
+from biasaudit.core.errors import listing
 from biasaudit.studies.tabular.headers import by_parts, by_pattern
 from biasaudit.studies.tabular.likely import find_condition, is_grouped
 from biasaudit.studies.tabular.questions import Item, are_things, find_items
-from biasaudit.studies.tabular.roles import Roles, free_columns
 from biasaudit.studies.tabular.sheet import Fields, Sheet
 from biasaudit.studies.tabular.wide import answered_columns
 from biasaudit.studies.tabular.words import like_background, like_criteria, like_questions, like_systems
@@ -20,34 +18,33 @@ CHOICE = re.compile(r"\b(?:which|prefer)\b", re.IGNORECASE)
 MOST_CHOICES = 7
 
 
-def survey_fields(sheet: Sheet, roles: Roles, inquiry: Inquiry) -> Fields:
+def survey_fields(sheet: Sheet) -> Fields:
     """The fields of the columns of ratings, or none if the survey has to be read as a plain table."""
-    chosen = inquiry.design.columns
+    chosen = sheet.chosen
     if not chosen.ratings:
         _refuse_choices(sheet)
-    columns = answered_columns(sheet, roles, inquiry)
+    columns = answered_columns(sheet)
     items = find_items(
         sheet, [c for c in columns if len(sheet.values(c)) > 1 or not CHOICE.search(sheet.text(c))]
     )
-    if "condition" not in roles:
-        _find_groups(sheet, roles, items, inquiry)
-    elif any(
-        "condition" in own for own in _rated(sheet, items, True, replace(inquiry, questions={})).values()
-    ):
-        name = sheet.names[roles.pop("condition")]
+    unasked = replace(sheet, inquiry=replace(sheet.inquiry, questions={}))
+    if not sheet.has("condition"):
+        _find_groups(sheet, items)
+    elif any("condition" in own for own in _rated(unasked, items, True).values()):
+        name = sheet.names[sheet.roles.pop("condition")]
         why = (
-            f"{sheet.path}: both its questions and the column {name!r} name conditions. If that column only "
+            f"both its questions and the column {name!r} name conditions. If that column only "
             "sets an order, ignore it. If it sorts people into groups, name it as participant_group."
         )
-        inquiry.ask("ignore", why, [*chosen.ignore, name])
-    fields = _rated(sheet, items, "condition" in roles, inquiry)
+        sheet.ask("ignore", why, [*chosen.ignore, name])
+    fields = _rated(sheet, items, sheet.has("condition"))
     names = {column: own["condition"] for column, own in fields.items() if "condition" in own}
     if any(name.startswith("Section ") for name in names.values()):
-        inquiry.remarks.note(
+        sheet.inquiry.note(
             "The survey repeats its questions. Each round is a condition: Section 1, Section 2 and so on."
         )
     if any(re.search(r"(?i)\brank", sheet.text(column)) for column in fields):
-        inquiry.remarks.warn(
+        sheet.inquiry.warn(
             "ranks",
             "A question asks for ranks, and they were analyzed as ratings.",
             "Where 1 is the best rank, the condition that was rated higher was ranked worse.",
@@ -55,46 +52,44 @@ def survey_fields(sheet: Sheet, roles: Roles, inquiry: Inquiry) -> Fields:
         )
     if not names or any("scene" in own for own in fields.values()):
         return fields
-    parts = by_pattern(sheet, names, chosen.pattern) if chosen.pattern else by_parts(sheet, names, inquiry)
+    parts = by_pattern(sheet, names, chosen.pattern) if chosen.pattern else by_parts(sheet, names)
     return {column: fields[column] | own for column, own in parts.items()} or fields
 
 
-def _find_groups(sheet: Sheet, roles: Roles, items: dict[str, Item], inquiry: Inquiry) -> None:
+def _find_groups(sheet: Sheet, items: dict[str, Item]) -> None:
     """Ask about a column that may hold each participant's condition, unless a grid's rows are conditions."""
     rows = {item.row for item in items.values()} - {""}
     within = any(item.round for item in items.values()) or (len(rows) > 1 and not like_questions(rows))
-    if not within and is_grouped(sheet, roles, items, inquiry):
-        find_condition(sheet, roles, items, inquiry)
+    if not within and is_grouped(sheet, items):
+        find_condition(sheet, items)
     elif within and (not any(item.grid for item in items.values()) or like_questions(rows)):
-        free = free_columns(sheet, roles, inquiry.design.columns)
-        embedded = [c for c in free if c not in (sheet.wording or ()) and like_systems([sheet.label(c)])]
-        if column := next((c for c in embedded if 1 < len(sheet.values(c)) <= len(sheet.cells) / 2), None):
+        embedded = [c for c in sheet.free(sheet.wording or ()) if like_systems([sheet.label(c)])]
+        if column := next(filter(sheet.recurs, embedded), None):
             name = sheet.names[column]
             why = (
-                f"{sheet.path}: the column {name!r} may hold each participant's condition. If the conditions "
+                f"the column {name!r} may hold each participant's condition. If the conditions "
                 "are in the questions instead, list it under `ignore`."
             )
-            inquiry.ask("condition", why, name, guess=not like_systems(sheet.values(column)))
-            roles["condition"] = column
+            sheet.propose("condition", column, why, guess=not like_systems(sheet.values(column)))
 
 
 def _refuse_choices(sheet: Sheet) -> None:
     """Stop at a survey whose questions are mostly votes."""
     texts = [text for c, text in (sheet.wording or {}).items() if 1 < len(sheet.values(c)) <= MOST_CHOICES]
     if len(votes := list(filter(CHOICE.search, texts))) > max(len(texts) / 2, 1):
-        raise InputError(
-            f"{sheet.path}: questions such as {votes[0]!r} ask for a choice, and the export does not say "
+        raise sheet.error(
+            f"questions such as {votes[0]!r} ask for a choice, and the export does not say "
             "between which systems. Give a row per vote, with the columns participant, scene, left, right "
             "and choice. If they are ratings, list them as `ratings` under [columns]."
         )
 
 
-def _rated(sheet: Sheet, items: dict[str, Item], between: bool, inquiry: Inquiry) -> Fields:
+def _rated(sheet: Sheet, items: dict[str, Item], between: bool) -> Fields:
     """With `between`, another column holds the condition, and every question is a criterion."""
-    listed = bool(inquiry.design.columns.ratings)
+    listed = bool(sheet.chosen.ratings)
     checks = [column for column in items if CHECK.search(sheet.text(column)) and not listed]
     sets = {c: item for c, item in items.items() if (item.row or item.round) and c not in checks}
-    roles = _row_roles(sheet, sets, between, inquiry)
+    roles = _row_roles(sheet, sets, between)
     sets = {column: item for column, item in sets.items() if item.question in roles}
     others = [
         column
@@ -109,15 +104,15 @@ def _rated(sheet: Sheet, items: dict[str, Item], between: bool, inquiry: Inquiry
         # Beside a grid or rounds, a question that stands alone is background. Else it may be one more thing.
         alone = not any(item.grid or item.round for item in sets.values())
         if doubts := checks + others * alone:
-            why = f"{sheet.path}: {listing(sheet.written(doubts), 3)} may be no rating. List the ratings."
-            inquiry.ask("ratings", why, list(dict.fromkeys(sheet.written(sets))), sheet.written(doubts))
+            why = f"{listing(sheet.written(doubts), 3)} may be no rating. List the ratings."
+            sheet.ask("ratings", why, list(dict.fromkeys(sheet.written(sets))), sheet.written(doubts))
     fields = {c: _fields(item, roles.get(item.question, ""), between) for c, item in sets.items()}
     if len({tuple(own.items()) for own in fields.values()}) < len(fields):  # Two grids have the same rows.
         return {c: own | {"criterion": f"{sets[c].question} [{sets[c].row}]"} for c, own in fields.items()}
     return fields
 
 
-def _row_roles(sheet: Sheet, items: dict[str, Item], between: bool, inquiry: Inquiry) -> dict[str, str]:
+def _row_roles(sheet: Sheet, items: dict[str, Item], between: bool) -> dict[str, str]:
     """For each question that holds ratings, whether a row is a "condition" or a "criterion"."""
     rows: dict[str, list[str]] = {}
     for item in items.values():
@@ -126,8 +121,8 @@ def _row_roles(sheet: Sheet, items: dict[str, Item], between: bool, inquiry: Inq
     repeated = {item.question for item in items.values() if item.round}
     rounds = {len({i.round for i in items.values() if i.question == q}) for q in repeated}
     if len(rounds) > 1 and not between:
-        raise InputError(
-            f"{sheet.path}: the questions are not all asked equally often, so the sections cannot be told "
+        raise sheet.error(
+            "the questions are not all asked equally often, so the sections cannot be told "
             'apart. List the columns of ratings as `ratings`, or rename them as "question [condition]".'
         )
     roles = {}
@@ -147,7 +142,7 @@ def _row_roles(sheet: Sheet, items: dict[str, Item], between: bool, inquiry: Inq
     open_ = [question for question in rows if question not in roles]
     if roles and not between:
         open_ = [question for question in open_ if question in repeated]  # The others are background.
-    if stated := inquiry.design.columns.each_row:
+    if stated := sheet.chosen.each_row:
         return roles | dict.fromkeys(open_ or roles, stated)
     if between or not open_:
         return roles | dict.fromkeys(open_, "criterion")
@@ -155,11 +150,11 @@ def _row_roles(sheet: Sheet, items: dict[str, Item], between: bool, inquiry: Inq
     asked = like_questions(names) or like_systems(open_) > 0.5
     likely = "criterion" if asked or (repeated and not like_systems(names)) else "condition"
     why = (
-        f"{sheet.path}: it is not certain whether {listing([repr(name) for name in names], 3)} are things to "
+        f"it is not certain whether {listing([repr(name) for name in names], 3)} are things to "
         'compare ("condition") or what was asked about them ("criterion").'
     )
     sure = asked or like_systems(names) > 0
-    inquiry.ask("each_row", why, likely, ["condition", "criterion"], guess=not sure)
+    sheet.ask("each_row", why, likely, ["condition", "criterion"], guess=not sure)
     return roles | dict.fromkeys(open_, likely)
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from biasaudit.core.errors import InputError
 from biasaudit.studies import analyze_study
 from biasaudit.studies.design import Design
-from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.starter import Inquiry, Undecided
 from biasaudit.studies.tabular.stimuli import match
 
@@ -316,7 +315,7 @@ def test_the_design_names_and_picks_both_sides(votes, prepared):
 
 @given(st.text(st.characters(codec="utf-8"), min_size=1))
 def test_any_name_stays_text_in_the_starter(name):
-    inquiry = Inquiry(Design(), Remarks())
+    inquiry = Inquiry(design=Design())
     inquiry.ask("participant", name, name, [name])
     inquiry.ask(name, name, None, section="answers")
     with pytest.raises(Undecided) as stop:
