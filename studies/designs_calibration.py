@@ -15,11 +15,11 @@ import numpy as np
 from scipy import stats
 
 from biasaudit.studies import bradley_terry
-from biasaudit.studies.between import group_anova, group_layout
+from biasaudit.studies.anova import main_anova
 from biasaudit.studies.crossed import effect_on_new_scenes, gender_claims
 from biasaudit.studies.design import NoWorse
-from biasaudit.studies.group_pairs import compare_groups
 from biasaudit.studies.margins import margin_tests
+from biasaudit.studies.pairs import compare_groups
 from biasaudit.studies.planning import TYPICAL, Goal, chance, participants_needed, typical
 from biasaudit.studies.preferences import analyze_votes
 from biasaudit.studies.results.tests import ALPHA, CrossedTest, GeneralClaim
@@ -38,13 +38,11 @@ def groups(rng: np.random.Generator, sizes: tuple[int, ...], spreads: tuple[floa
         rng, participants=sum(sizes), scenes=(2, 2), means=(0,) * 3, spreads=Spreads(scene=0, video=0)
     )
     panel = one_condition_each(replace(panel, scores=(panel.scores * spreads).round()), sizes)
-    layout = group_layout(panel, [])
-    assert layout
     pairs = [test for test in compare_groups(panel, []) if test.family == "conditions"]
     shifted = replace(panel, scores=panel.scores - [10, 0, 0])
     margin = margin_tests(shifted, NoWorse(margin=10, pairs=(("c1", "c3"),)), 10, [])[0]
     return [
-        *(row.p_corrected < ALPHA for row in group_anova(layout, [])),
+        *(row.p_corrected < ALPHA for row in main_anova(panel, [])[0]),
         any(test.p_corrected < ALPHA for test in pairs),
         margin.p_no_worse < ALPHA,
     ]
@@ -56,9 +54,8 @@ def cohorts(rng: np.random.Generator, sizes: tuple[int, ...], spreads: tuple[flo
     panel = simulate_panel(rng, participants=sum(sizes), scenes=(4,), means=(0,) * 4, spreads=sd)
     scores = panel.scores * np.repeat(spreads, sizes)[:, None, None] * [2, 1, 1, 1]
     labels = tuple(np.repeat(list("abc"), sizes).tolist())
-    layout = group_layout(replace(panel, scores=scores.round(), participant_groups=labels), [])
-    assert layout
-    return [row.p_corrected < ALPHA for row in group_anova(layout, [])]
+    panel = replace(panel, scores=scores.round(), participant_groups=labels)
+    return [row.p_corrected < ALPHA for row in main_anova(panel, [])[0]]
 
 
 def strengths(rng: np.random.Generator, participants: int) -> list[bool]:

@@ -6,16 +6,14 @@ import numpy as np
 
 from biasaudit.core.errors import counted, listing
 from biasaudit.core.results import NotApplicable
-from biasaudit.studies.anova import main_anova, scene_anova
-from biasaudit.studies.between import group_anova, group_layout
-from biasaudit.studies.cells import describe_cells, describe_participant_groups, normality, residual_normality
+from biasaudit.studies.anova import main_anova
+from biasaudit.studies.cells import describe_cells
 from biasaudit.studies.crossed import effect_on_new_scenes, gender_claims, planning_variances
 from biasaudit.studies.design import NoWorse
-from biasaudit.studies.group_pairs import compare_groups, kruskal_wallis
 from biasaudit.studies.inference import listing_statement, varies
 from biasaudit.studies.margins import margin_tests
 from biasaudit.studies.mixed import mixed_model
-from biasaudit.studies.pairs import compare_pairs, friedman_tests
+from biasaudit.studies.pairs import compare_groups, compare_pairs, friedman_tests, kruskal_wallis
 from biasaudit.studies.panels import Panel
 from biasaudit.studies.results.ratings import Analysis
 from biasaudit.studies.results.tests import GeneralClaim
@@ -96,8 +94,8 @@ def _analyze(
         "ratings": int(panel.rated.sum()),
         "same_scenes": not panel.pooled,
         "between_participants": panel.between,
-        "cells": describe_cells(panel),
-        "participant_group_cells": describe_participant_groups(panel),
+        "cells": describe_cells(panel, {group: panel.means_of(group) for group in (None, *panel.groups)}),
+        "participant_group_cells": describe_cells(panel, panel.means_by_participant_group),
         "gender_claim": claim,
     }
     if obstacle := _obstacle(panel):
@@ -107,11 +105,11 @@ def _analyze(
             {**described, **absent, "statements": statements, "untested": obstacle}
         )
     statements += listing_statement(len(panel.conditions))
-    layout = group_layout(panel, statements)
+    anova, by_scene, residuals = main_anova(panel, statements)
     tested = {
-        "anova": group_anova(layout, statements) if layout else main_anova(panel, statements),
-        "scene_anova": () if layout else scene_anova(panel),
-        "residuals": normality(layout.residuals) if layout else residual_normality(panel),
+        "anova": anova,
+        "scene_anova": by_scene,
+        "residuals": residuals,
         "pairs": compare_pairs(panel, statements),
         "group_pairs": compare_groups(panel, statements),
         "friedman": friedman_tests(panel),

@@ -14,16 +14,8 @@ from biasaudit.studies.results.ratings import Cell, Normality
 SHAPIRO_SIZES = (3, 5000)
 
 
-def describe_cells(panel: Panel) -> tuple[Cell, ...]:
-    """Mean, sd and interval of the participants' means, in each cell that has any."""
-    return _cells(panel, {group: panel.means_of(group) for group in (None, *panel.groups)})
-
-
-def describe_participant_groups(panel: Panel) -> tuple[Cell, ...]:
-    return _cells(panel, panel.means_by_participant_group)
-
-
-def _cells(panel: Panel, tables: Mapping[str | None, np.ndarray]) -> tuple[Cell, ...]:
+def describe_cells(panel: Panel, tables: Mapping[str | None, np.ndarray]) -> tuple[Cell, ...]:
+    """Mean, sd and interval of the participants' means in `tables`, for each cell that has any."""
     cells = []
     for index, condition in enumerate(panel.conditions):
         for group, table in tables.items():
@@ -46,17 +38,6 @@ def _cells(panel: Panel, tables: Mapping[str | None, np.ndarray]) -> tuple[Cell,
                 )
             )
     return tuple(cells)
-
-
-def residual_normality(panel: Panel) -> Normality | NotApplicable:
-    """Shapiro-Wilk on the cell means of complete participants, less the participant's and the cell's mean."""
-    means = panel.group_means.reshape(len(panel.scores), -1) if panel.by_gender else panel.means
-    means = means[~np.isnan(means).any(axis=1)]
-    if panel.pooled or len(means) < SHAPIRO_SIZES[0] or means.shape[1] < 2:
-        return NotApplicable(not_applicable="it needs an ANOVA of three participants or more")
-    residuals = means - means.mean(axis=0) - means.mean(axis=1, keepdims=True) + means.mean()
-    # The residuals of two cells mirror each other, and would count twice.
-    return normality(residuals[:, 0] if means.shape[1] == 2 else residuals.ravel())
 
 
 def normality(values: np.ndarray) -> Normality | NotApplicable:

@@ -7,6 +7,7 @@ with all lower terms, and scenes nested in gender. An effect's estimate varies w
 P + S - E. For complete ratings these are the classic mean squares, and the test is the quasi-F with
 Satterthwaite's degrees of freedom. Each gender has its own scene variance, as in Welch's test, and the
 degrees of freedom shrink by the Greenhouse-Geisser epsilon. With missing ratings, the same three parts come
+from biasaudit.studies.inference import mean_of_present
 from each participant's share in the mean of each stimulus.
 """
 
@@ -21,9 +22,17 @@ from scipy import special
 
 from biasaudit.core.results import NotApplicable
 from biasaudit.stats.corrections import corrected, holm
-from biasaudit.studies.inference import NEGLIGIBLE, average, contrast, contrasts, difference, effective_df
+from biasaudit.studies.inference import (
+    NEGLIGIBLE,
+    average,
+    contrast,
+    contrasts,
+    difference,
+    effective_df,
+    mean_of_present,
+)
 from biasaudit.studies.names import ordered
-from biasaudit.studies.panels import Panel, mean_of_present
+from biasaudit.studies.panels import Panel
 from biasaudit.studies.results.ratings import Variances
 from biasaudit.studies.results.tests import ALPHA, FEWEST_SCENES, Contrast, CrossedTest, Effect, GeneralClaim
 

@@ -66,6 +66,18 @@ def present(values: np.ndarray) -> np.ndarray:
     return values[~np.isnan(values)]
 
 
+def mean_of_present(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
+    """The mean of the values that are not NaN, and NaN without a warning where there are none."""
+    given = ~np.isnan(values)
+    counts = given.sum(axis=axis)
+    return np.sum(values, axis=axis, where=given) / np.where(counts, counts, np.nan)
+
+
+def differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One difference for each participant who has both. Over several pages, it is their mean."""
+    return present(mean_of_present((first - second).reshape(len(first), -1), axis=1))
+
+
 def varies(values: np.ndarray) -> bool:
     """Whether the rows differ from one another."""
     return len(values) > 1 and bool(np.ptp(values, axis=0).max() > NEGLIGIBLE * max(1, np.abs(values).max()))

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
-import numpy as np
 from scipy import special
 
 from biasaudit.core.errors import InputError, listing
-from biasaudit.stats.corrections import holm
+from biasaudit.stats.corrections import corrected
 from biasaudit.stats.intervals import t_interval
 from biasaudit.studies.design import Design, NoWorse, fold
-from biasaudit.studies.inference import Difference
+from biasaudit.studies.inference import differences, paired, present, unpaired
 from biasaudit.studies.panels import Panel
 from biasaudit.studies.results.ratings import Margin, MarginTest
 from biasaudit.studies.results.tests import ALPHA, Interval
@@ -66,44 +64,40 @@ def margin_tests(panel: Panel, plan: NoWorse, margin: float, statements: list[st
     else:
         wanted = [(first, second, None) for first, second in panel.pairs]
     family = len(wanted) if plan.pairs else math.comb(len(index), 2)
-    rows, untested = [], []
+    tests, untested = [], []
     for first, second, group in wanted:
-        if (found := panel.compare(first, second, group)) is None:
-            untested.append(f"{panel.conditions[first]} and {panel.conditions[second]} ({group or 'all'})")
-        elif plan.pairs or sign * found.estimate <= 0:
-            rows.append((first, second, group, found))
-        else:
-            rows.append((second, first, group, replace(found, estimate=-found.estimate)))
+        sides, names = panel.sides(group), (panel.conditions[first], panel.conditions[second])
+        both = sides[first], sides[second]
+        if not (found := unpaired(*map(present, both)) if panel.between else paired(differences(*both))):
+            untested.append(f"{names[0]} and {names[1]} ({group or 'all'})")
+            continue
+        gap = found.estimate
+        if not plan.pairs and sign * gap > 0:
+            names, gap = names[::-1], -gap
+        above, under = ((margin + side * gap) / found.error for side in (sign, -sign))
+        no_worse, no_better = special.stdtr(found.df, [-above, -under])
+        tests.append(
+            MarginTest(
+                condition=names[0],
+                reference=names[1],
+                group=group,
+                participants=found.participants,
+                difference=gap,
+                interval_90=t_interval(gap, found.error, found.df, 1 - 2 * ALPHA),
+                t_no_worse=above,
+                p_no_worse=no_worse,
+                p_no_worse_holm=1,
+                p_equivalent=max(no_worse, no_better),
+                p_equivalent_holm=1,
+                outcome="not shown",
+                welch_df=found.df if panel.between else None,
+            )
+        )
     if plan.pairs and untested:
         statements.append(f"No test of the margin, for lack of differences that vary: {listing(untested)}.")
-    sides = np.array([_one_sided(found, sign, margin) for *_, found in rows]).reshape(-1, 3)
-    both = sides[:, 1:].max(axis=1)
-    no_worse, equivalent = holm(sides[:, 1].tolist(), family), holm(both.tolist(), family)
-    return tuple(
-        MarginTest(
-            condition=panel.conditions[first],
-            reference=panel.conditions[second],
-            group=group,
-            participants=found.participants,
-            difference=found.estimate,
-            interval_90=t_interval(found.estimate, found.error, found.df, 1 - 2 * ALPHA),
-            t_no_worse=sides[row, 0],
-            p_no_worse=sides[row, 1],
-            p_no_worse_holm=no_worse[row],
-            p_equivalent=both[row],
-            p_equivalent_holm=equivalent[row],
-            outcome="equivalent"
-            if equivalent[row] < ALPHA
-            else "no worse"
-            if no_worse[row] < ALPHA
-            else "not shown",
-            welch_df=found.df if panel.between else None,
-        )
-        for row, (first, second, group, found) in enumerate(rows)
-    )
-
-
-def _one_sided(found: Difference, sign: int, margin: float) -> tuple[float, float, float]:
-    """The t and p for a gain above -margin, and the p for a gain under +margin."""
-    above, under = ((margin + side * found.estimate) / found.error for side in (sign, -sign))
-    return above, special.stdtr(found.df, -above), special.stdtr(found.df, -under)
+    for p, outcome in (("p_no_worse", "no worse"), ("p_equivalent", "equivalent")):  # The stronger is last.
+        tests = [
+            test.model_copy(update={"outcome": outcome}) if getattr(test, f"{p}_holm") < ALPHA else test
+            for test in corrected(tests, family, p=p, into=f"{p}_holm")
+        ]
+    return tuple(tests)

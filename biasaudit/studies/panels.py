@@ -12,7 +12,7 @@ from scipy import special
 
 from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.studies.design import Design
-from biasaudit.studies.inference import Difference, listed_pairs, paired, present, unpaired
+from biasaudit.studies.inference import listed_pairs, mean_of_present
 from biasaudit.studies.names import DEFAULT_CRITERION, ordered
 from biasaudit.studies.remarks import Remarks
 
@@ -140,19 +140,9 @@ class Panel:
     def means_of(self, group: str | None) -> np.ndarray:
         return self.means if group is None else self.group_means[:, self.groups.index(group)]
 
-    def differences(self, first: int, second: int, group: str | None = None) -> np.ndarray:
-        """One difference between two conditions for each participant who rated both."""
-        if self.pooled:
-            values = mean_of_present(self.scores[:, :, first] - self.scores[:, :, second], axis=1)
-        else:
-            values = self.means_of(group)[:, first] - self.means_of(group)[:, second]
-        return present(values)
-
-    def compare(self, first: int, second: int, group: str | None = None) -> Difference | None:
-        """One condition minus another, within participants or between them."""
-        if self.between:
-            return unpaired(*(present(self.means_of(group)[:, index]) for index in (first, second)))
-        return paired(self.differences(first, second, group))
+    def sides(self, group: str | None) -> list[np.ndarray]:
+        """What each condition is compared on: the participants' means or, if pooled, their pages."""
+        return list(np.moveaxis(self.scores if self.pooled else self.means_of(group), -1, 0))
 
     def of(self, participants: Collection[str]) -> "Panel":
         """These participants' scores, without the participants, scenes and conditions that have none."""
@@ -168,13 +158,6 @@ class Panel:
             speakers=tuple(compress(self.speakers, scenes)),
             participant_groups=tuple(compress(self.participant_groups, people)),
         )
-
-
-def mean_of_present(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
-    """The mean of the values that are not NaN, and NaN without a warning where there are none."""
-    given = ~np.isnan(values)
-    counts = given.sum(axis=axis)
-    return np.sum(values, axis=axis, where=given) / np.where(counts, counts, np.nan)
 
 
 def make_panels(ratings: pd.DataFrame, design: Design, remarks: Remarks) -> list[Panel]:

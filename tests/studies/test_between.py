@@ -16,7 +16,7 @@ from statsmodels.stats.weightstats import ttost_ind
 
 from biasaudit.studies.analysis import analyze
 from biasaudit.studies.design import NoWorse
-from biasaudit.studies.group_pairs import mann_whitney, studentized_range_p
+from biasaudit.studies.pairs import mann_whitney, studentized_range_p
 from biasaudit.studies.paragraphs import results_paragraph
 from biasaudit.studies.results.ratings import Margin
 from studies.simulated_ratings import one_condition_each, simulate_panel

@@ -67,7 +67,7 @@ def test_videos_that_differ_fool_the_anova_and_not_the_claim(kept):
 
 def test_the_calibrations_anova_is_the_products():
     panel = simulate_panel(np.random.default_rng(2))
-    assert anova_p(panel) == pytest.approx(main_anova(panel, [])[2].p_corrected)
+    assert anova_p(panel) == pytest.approx(main_anova(panel, [])[0][2].p_corrected)
 
 
 @pytest.mark.parametrize("scenes", [(2, 2), (4, 20), (9, 9, 4)])

@@ -128,7 +128,7 @@ def test_mixed_model_of_complete_ratings_is_the_anova(monkeypatch):
     panel = simulate_panel(np.random.default_rng(2), participants=10, scenes=(4,), means=(55, 50, 48))
     assert mixed.mixed_model(panel).not_applicable == "the design is complete"
     monkeypatch.setattr(mixed, "_obstacle", lambda *_: None)
-    model, (row,) = mixed.mixed_model(panel), main_anova(panel, [])
+    model, (row,) = mixed.mixed_model(panel), main_anova(panel, [])[0]
     assert (model.F, model.df1, model.p) == pytest.approx((row.F, 2 * row.epsilon, row.p_corrected))
     assert [c.p_holm for c in model.contrasts] == pytest.approx([t.p_holm for t in compare_pairs(panel, [])])
 
@@ -161,5 +161,5 @@ def test_anova_ignores_the_unit_and_the_order_of_participants(seed, factor, shif
     rng = np.random.default_rng(seed)
     panel = simulate_panel(rng, participants=5, scenes=(2,))
     other = replace(panel, scores=rng.permutation(panel.scores) * factor + shift)
-    (first,), (second,) = main_anova(panel, []), main_anova(other, [])
+    (first,), (second,) = main_anova(panel, [])[0], main_anova(other, [])[0]
     assert (first.F, first.p_corrected) == pytest.approx((second.F, second.p_corrected))
