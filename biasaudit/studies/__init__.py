@@ -41,8 +41,6 @@ def analyze_study(
     import pandas as pd
 
     from biasaudit.studies.design import load_design
-    from biasaudit.studies.prepare import prepare
-    from biasaudit.studies.starter import Inquiry
     from biasaudit.studies.study import run_study
 
     columns = {
@@ -56,5 +54,4 @@ def analyze_study(
     plan = load_design(None if design is None else Path(design), columns=columns, scale=scale, margin=margin)
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     sources = given if isinstance(given, pd.DataFrame) else [Path(path) for path in given]
-    inquiry = Inquiry(design=plan)
-    return run_study(prepare(sources, inquiry), plan, inquiry)
+    return run_study(sources, plan)

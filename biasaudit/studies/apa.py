@@ -1,9 +1,11 @@
 """Numbers and tests as the APA's style writes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from biasaudit.studies.results.ratings import AnovaRow, GroupTest, MixedModel, PairTest
 from biasaudit.studies.results.tests import ALPHA, Contrast, CrossedTest, Interval
+
+MOST_SPELLED_OUT = 6
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -73,3 +75,15 @@ def series(items: Sequence[str]) -> str:
     if len(items) < 3:
         return " and ".join(items)
     return f"{', '.join(items[:-1])}, and {items[-1]}"
+
+
+def family(opening: str, ps: Sequence[float], findings: str) -> Iterator[str]:
+    """A sentence on a family of comparisons, if it has any. `findings` spells out the significant ones."""
+    rest = [p for p in ps if p >= ALPHA]
+    smallest = f"{'smallest ' * (len(rest) > 1)}{p_value(min(rest, default=1))}"
+    if (found := len(ps) - len(rest)) > MOST_SPELLED_OUT:
+        yield f"{opening}, {found} of the {len(ps)} differences tested were significant."
+    elif found:
+        yield f"{opening}, {findings}{f'; no other difference was significant ({smallest})' * bool(rest)}."
+    elif ps:
+        yield f"{opening}, no difference was significant ({smallest})."

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from biasaudit.core.errors import counted
 from biasaudit.studies import apa
-from biasaudit.studies.headlines import MOST_SPELLED_OUT, higher_first
+from biasaudit.studies.apa import MOST_SPELLED_OUT
 from biasaudit.studies.names import DEFAULT_CRITERION
 from biasaudit.studies.results.choices import Detection, Preferences, Strength
 from biasaudit.studies.results.tests import ALPHA, CrossedTest, GeneralClaim
 
 
 def vote_methods(preferences: Sequence[Preferences]) -> Iterator[str]:
-    if not preferences:
-        return
     strong = " and a strong vote as two votes" * any(found.strong for found in preferences)
     yield f"We fitted a Bradley-Terry model, counting a tie as half a win for each side{strong}."
     yield "Elo ratings are 1000 + 400 × log-strength / ln 10."
@@ -72,28 +70,16 @@ def _ratings(found: Preferences) -> Iterator[str]:
 
 
 def _comparisons(found: Preferences) -> Iterator[str]:
-    tiers = {strength.condition: strength.tier for strength in found.strengths}
-    tests = [
-        (
-            pair.p_holm,
-            f"{pair.first} was preferred to {pair.second} (by {pair.for_first} of "
-            f"{pair.for_first + pair.for_second} participants, sign test {apa.p_value(pair.p_holm)})",
-        )
-        for pair in found.head_to_head
-        if tiers[pair.first] != tiers[pair.second]
+    shown = [
+        f"{pair.first} was preferred to {pair.second} (by {pair.for_first} of "
+        f"{pair.for_first + pair.for_second} participants, sign test {apa.p_value(pair.p_holm)})"
+        for pair in found.across_tiers
+        if pair.p_holm < ALPHA
     ]
-    for test in found.contrasts:
-        higher, lower = higher_first(test)
-        tests.append((test.p_holm, f"{higher} was preferred to {lower} (log-strength {apa.t_test(test)})"))
-    shown, rest = [text for p, text in tests if p < ALPHA], [p for p, _ in tests if p >= ALPHA]
-    smallest = f"{'smallest ' * (len(rest) > 1)}{apa.p_value(min(rest, default=1))}"
-    if len(shown) > MOST_SPELLED_OUT:
-        yield f"Of the {len(tests)} differences tested, {len(shown)} were significant."
-    elif shown:
-        others = f"; no other difference was significant ({smallest})" * bool(rest)
-        yield f"In comparisons of pairs, {'; '.join(shown)}{others}."
-    elif tests:
-        yield f"No difference was significant ({smallest})."
+    significant = [test for test in found.contrasts if test.p_holm < ALPHA]
+    shown += [f"{' was preferred to '.join(t.ranked)} (log-strength {apa.t_test(t)})" for t in significant]
+    ps = [pair.p_holm for pair in found.across_tiers] + [test.p_holm for test in found.contrasts]
+    return apa.family("In comparisons of pairs", ps, "; ".join(shown))
 
 
 def _beyond_the_clips(found: Preferences) -> Iterator[str]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from biasaudit.core.errors import listing
 from biasaudit.studies import apa
 from biasaudit.studies.results.choices import Detection, Preferences
-from biasaudit.studies.results.ratings import Analysis, MixedModel
+from biasaudit.studies.results.ratings import Analysis, Margin, MixedModel
 from biasaudit.studies.results.study import StudyResult
 from biasaudit.studies.results.tests import ALPHA, EFFECT_NAMES, Contrast, CrossedTest, GeneralClaim
 
-MOST_SPELLED_OUT = 6
 NOT_ALIKE = "That does not show that they are alike."
 
 
@@ -19,11 +18,7 @@ def headlines(result: StudyResult) -> dict[str, list[str]]:
     for each in result.analyses:
         detection = [test for test in result.detection if test.criterion == each.criterion]
         main = _detection(detection) if detection else _ratings(each)
-        found[each.criterion] = [
-            *main,
-            *(_margin(each, result) if result.margin.stated else ()),
-            *_beyond(each),
-        ]
+        found[each.criterion] = [*main, *_margin(each, result.margin), *_beyond(each)]
     return found
 
 
@@ -37,12 +32,8 @@ def condition_tests(analysis: Analysis) -> Sequence[Contrast]:
     """The comparisons of conditions to quote: none under an overall effect that was not significant."""
     if (condition_p(analysis) or 0) >= ALPHA:
         return ()
-    tests = [test for test in (*analysis.pairs, *analysis.group_pairs) if test.family == "conditions"]
-    return tests or (analysis.mixed.contrasts if isinstance(analysis.mixed, MixedModel) else ())
-
-
-def higher_first(test: Contrast) -> tuple[str, str]:
-    return (test.first, test.second) if test.difference > 0 else (test.second, test.first)
+    of_model = analysis.mixed.contrasts if isinstance(analysis.mixed, MixedModel) else ()
+    return analysis.comparisons("conditions") or of_model
 
 
 def _winners(pairs: Sequence[tuple[str, str]], verb: str, conditions: int) -> str:
@@ -51,7 +42,7 @@ def _winners(pairs: Sequence[tuple[str, str]], verb: str, conditions: int) -> st
     for winner, loser in pairs:
         beaten.setdefault(winner, []).append(loser)
     ranked = sorted(beaten.items(), key=lambda item: -len(item[1]))
-    if len(pairs) <= MOST_SPELLED_OUT:
+    if len(pairs) <= apa.MOST_SPELLED_OUT:
         return "; ".join(f"{winner} was {verb} {apa.series(losers)}" for winner, losers in ranked) + "."
     winner, losers = ranked[0]
     return f"{winner} was {verb} {len(losers)} of the {conditions - 1} other conditions."
@@ -61,7 +52,7 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
     p, tests = condition_p(analysis), condition_tests(analysis)
     if analysis.untested:
         yield f"Nothing was tested: {analysis.untested}."
-    elif found := [higher_first(test) for test in tests if test.p_corrected < ALPHA]:
+    elif found := [test.ranked for test in tests if test.p_corrected < ALPHA]:
         yield _winners(found, "rated higher than", len(analysis.conditions))
     elif p is not None and p < ALPHA:
         yield "The conditions differed, but no single pair was shown to."
@@ -71,7 +62,7 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
         yield "The ratings allowed no overall test."
     elif all(row.p_corrected >= ALPHA for row in analysis.anova):
         yield "No difference was found for these clips."
-    elif gaps := [higher_first(test) for test in analysis.pairs if test.p_corrected < ALPHA]:
+    elif gaps := [test.ranked for test in analysis.pairs if test.p_corrected < ALPHA]:
         found_gaps = apa.series([f"{higher} than for {lower} speakers" for higher, lower in gaps])
         yield f"For these clips, ratings were higher for {found_gaps}."
         if len(analysis.anova) == 1:
@@ -85,19 +76,17 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
 
 
 def _votes(found: Preferences) -> Iterator[str]:
-    tiers = {strength.condition: strength.tier for strength in found.strengths}
-    across = [pair for pair in found.head_to_head if tiers[pair.first] != tiers[pair.second]]
-    pairs = [(pair.first, pair.second) for pair in across if pair.p_holm < ALPHA]
-    pairs += [higher_first(test) for test in found.contrasts if test.p_holm < ALPHA]
+    pairs = [(pair.first, pair.second) for pair in found.across_tiers if pair.p_holm < ALPHA]
+    pairs += [test.ranked for test in found.contrasts if test.p_holm < ALPHA]
     if pairs:
-        yield _winners(pairs, "preferred to", len(tiers))
-    elif found.contrasts or across:
+        yield _winners(pairs, "preferred to", len(found.strengths))
+    elif found.contrasts or found.across_tiers:
         yield from ("No condition was shown to be preferred to another.", NOT_ALIKE)
     else:
         yield "The votes allowed no test of the conditions."
     if unbeaten := [strength.condition for strength in found.strengths if strength.wins == 1]:
         yield f"{listing(unbeaten)} never lost."
-    if len(set(tiers.values())) > 1:
+    if found.strengths[-1].tier > 1:
         yield "The conditions have no single scale: see the tiers."
 
 
@@ -109,9 +98,10 @@ def _detection(tests: Sequence[Detection]) -> Iterator[str]:
         yield f"The reference was not shown to be told from {listing(rest)}."
 
 
-def _margin(analysis: Analysis, result: StudyResult) -> Iterator[str]:
-    tests, opening = analysis.margin_tests, f"Within the margin of {result.margin.points:g}"
-    if result.margin.planned:
+def _margin(analysis: Analysis, margin: Margin) -> Iterator[str]:
+    tests = analysis.margin_tests if margin.stated else ()
+    opening = f"Within the margin of {margin.points:g}"
+    if margin.planned:
         for pair in dict.fromkeys((test.condition, test.reference) for test in tests):
             failed = [
                 t.group for t in tests if (t.condition, t.reference) == pair and t.outcome == "not shown"

@@ -4,27 +4,34 @@ from collections.abc import Iterator, Sequence
 
 from biasaudit.core.errors import counted
 from biasaudit.studies import apa
-from biasaudit.studies.choice_paragraphs import detection_sentences, vote_methods
-from biasaudit.studies.headlines import MOST_SPELLED_OUT, condition_tests, higher_first
+from biasaudit.studies.apa import MOST_SPELLED_OUT
+from biasaudit.studies.choice_paragraphs import detection_sentences, vote_methods, vote_paragraph
+from biasaudit.studies.headlines import condition_tests
 from biasaudit.studies.names import DEFAULT_CRITERION
-from biasaudit.studies.results.choices import Detection, Preferences
+from biasaudit.studies.results.choices import Detection
 from biasaudit.studies.results.ratings import Analysis, GroupTest, Margin, MixedModel, Normality, PairTest
-from biasaudit.studies.results.study import Participants, Screened, Sensitivity, StudyResult
-from biasaudit.studies.results.tests import ALPHA, EFFECT_NAMES, Contrast, CrossedTest, Effect, GeneralClaim
+from biasaudit.studies.results.study import StudyResult
+from biasaudit.studies.results.tests import ALPHA, EFFECT_NAMES, Contrast, CrossedTest, GeneralClaim
 from biasaudit.studies.tabular.words import NO_CONDITION
 
 
-def method_paragraph(
-    people: Participants,
-    screened: Sequence[Screened],
-    sensitivity: Sequence[Sensitivity],
-    analyses: Sequence[Analysis],
-    preferences: Sequence[Preferences] = (),
-    *,
-    simulated: bool,
-) -> str:
-    answers = "votes" if preferences else "ratings"
-    sentences = [f"These {answers} are simulated."] if simulated else []
+def with_paragraphs(result: StudyResult) -> StudyResult:
+    """The result with its method, and with a paragraph on each criterion."""
+    told = []
+    for each in result.by_criterion:
+        if isinstance(each, Analysis):
+            detection = [test for test in result.detection if test.criterion == each.criterion]
+            text = results_paragraph(each, result.margin, detection, simulated=result.simulated)
+        else:
+            text = vote_paragraph(each, simulated=result.simulated)
+        told.append(each.model_copy(update={"paragraph": text}))
+    field = "analyses" if result.analyses else "preferences"
+    return result.model_copy(update={"method": _method(result), field: tuple(told)})
+
+
+def _method(result: StudyResult) -> str:
+    people, answers = result.participants, "votes" if result.preferences else "ratings"
+    sentences = [f"These {answers} are simulated."] if result.simulated else []
     facts = [", ".join(f"{number} {gender}" for gender, number in people.genders.items())]
     if people.age_mean is not None and people.age_sd is not None:
         some = f", given by {people.ages_given}" * (people.ages_given < people.analyzed)
@@ -35,13 +42,14 @@ def method_paragraph(
     sentences.append(
         f"We analyzed the {answers} of {counted(people.analyzed, 'participant')}{about}{of_all}."
     )
-    if flagged := sum(not entry.excluded for entry in screened):
+    if flagged := sum(not entry.excluded for entry in result.screened):
         sentences.append(f"Screening flagged {flagged} of them as doubtful, and they were kept.")
-    for case in sensitivity:
+    for case in result.sensitivity:
         if case.conclusions:
             outcome = f"{len(case.changes)} of {case.conclusions}" if case.changes else "none of the"
             sentences.append(f"Repeating the analysis {case.case} changed {outcome} conclusions.")
-    return " ".join([*sentences, *_methods(analyses), *vote_methods(preferences)])
+    sentences += vote_methods(result.preferences) if result.preferences else _methods(result.analyses)
+    return " ".join(sentences)
 
 
 def summary_text(result: StudyResult) -> str:
@@ -145,11 +153,11 @@ def _omnibus(analysis: Analysis) -> Iterator[str]:
         yield "The ratings allowed no overall test of the conditions."
 
 
-def _findings(tests: Sequence[Contrast]) -> str:
-    """Significant differences, with those that share a winner in one clause."""
+def _family(tests: Sequence[Contrast], opening: str) -> Iterator[str]:
+    """Significant differences that share a winner stand in one clause."""
     clauses: dict[str, list[str]] = {}
-    for test in tests:
-        higher, lower = higher_first(test)
+    for test in (test for test in tests if test.p_corrected < ALPHA):
+        higher, lower = test.ranked
         start, end = {
             "conditions": (f"{higher} was rated higher than", lower),
             "conditions_within_gender": (
@@ -171,44 +179,23 @@ def _findings(tests: Sequence[Contrast]) -> str:
         }[test.family]
         brief = test.family != "conditions" and isinstance(test, PairTest | GroupTest)
         clauses.setdefault(start, []).append(f"{end} ({apa.t_test(test, brief=brief)})")
-    return "; ".join(f"{start} {apa.series(ends)}" for start, ends in clauses.items())
-
-
-def _family(tests: Sequence[Contrast], opening: str) -> Iterator[str]:
-    found = [test for test in tests if test.p_corrected < ALPHA]
-    rest = [test.p_corrected for test in tests if test.p_corrected >= ALPHA]
-    smallest = f"{'smallest ' * (len(rest) > 1)}{apa.p_value(min(rest, default=1))}"
-    if len(found) > MOST_SPELLED_OUT:
-        yield f"{opening}, {len(found)} of the {len(tests)} differences tested were significant."
-    elif found:
-        others = f"; no other difference was significant ({smallest})" * bool(rest)
-        yield f"{opening}, {_findings(found)}{others}."
-    elif tests:
-        yield f"{opening}, no difference was significant ({smallest})."
+    findings = "; ".join(f"{start} {apa.series(ends)}" for start, ends in clauses.items())
+    return apa.family(opening, [test.p_corrected for test in tests], findings)
 
 
 def _comparisons(analysis: Analysis) -> Iterator[str]:
     """Comparisons follow only an effect that was significant, or stand alone where it has no test."""
-    effects = {row.effect: row.p_corrected for row in analysis.anova}
-
-    def family(name: str) -> list[Contrast]:
-        return [test for test in (*analysis.pairs, *analysis.group_pairs) if test.family == name]
-
-    def significant(*names: Effect) -> bool:
-        return any(effects.get(name, 1) < ALPHA for name in names)
-
     opening = "In Games-Howell comparisons" if analysis.between_participants else "In paired comparisons"
-    yield from _family(
-        condition_tests(analysis), opening if family("conditions") else "In the model's contrasts"
-    )
-    if significant("condition:speaker_gender"):
-        yield from _family(family("conditions_within_gender"), "Within each speaker gender")
-    if significant("condition:speaker_gender", "speaker_gender"):
-        yield from _family(family("genders_within_condition"), "Within each condition")
-    if significant("condition:participant_group", "participant_group"):
-        yield from _family(
-            family("participant_groups_within_condition"), "Between the groups of participants"
-        )
+    opening = opening if analysis.comparisons("conditions") else "In the model's contrasts"
+    yield from _family(condition_tests(analysis), opening)
+    significant = {row.effect for row in analysis.anova if row.p_corrected < ALPHA}
+    if "condition:speaker_gender" in significant:
+        yield from _family(analysis.comparisons("conditions_within_gender"), "Within each speaker gender")
+    if significant & {"condition:speaker_gender", "speaker_gender"}:
+        yield from _family(analysis.comparisons("genders_within_condition"), "Within each condition")
+    if significant & {"condition:participant_group", "participant_group"}:
+        groups = analysis.comparisons("participant_groups_within_condition")
+        yield from _family(groups, "Between the groups of participants")
 
 
 def _rank_tests(analysis: Analysis) -> Iterator[str]:

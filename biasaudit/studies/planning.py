@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special, stats
 
 from biasaudit.core.errors import InputError
+from biasaudit.stats.intervals import t_quantile
 from biasaudit.studies.results.ratings import Analysis, Variances
 from biasaudit.studies.results.study import StudyResult
 from biasaudit.studies.results.tests import ALPHA, FEWEST_SCENES, Effect, GeneralClaim, Interval
@@ -86,7 +87,11 @@ def plan_study(
                 f"and less than {high - low:g}."
             )
         sizes |= dict.fromkeys(goals[name], size) if size else {}
-    bases = _pilot_bases(pilot) if pilot else [typical(high - low, between=between)]
+    found = map(_pilot_basis, pilot.analyses) if pilot else [typical(high - low, between=between)]
+    if not (bases := list(filter(None, found))):
+        raise InputError(
+            "The pilot compares no two conditions by ratings, so it gives no variances to plan with."
+        )
     level = f"α = {ALPHA:g}" + f", shared among {comparisons} comparisons" * (comparisons > 1)
     opening = (
         f"Participants needed in all, to succeed four times in five (scale {low:g} to {high:g}, {level})."
@@ -164,26 +169,14 @@ def participants_needed(
     return PARTICIPANTS[found] if found < len(PARTICIPANTS) else None
 
 
-def _pilot_bases(pilot: StudyResult) -> list[Basis]:
-    bases = [basis for analysis in pilot.analyses if (basis := _pilot_basis(analysis))]
-    if not bases:
-        raise InputError(
-            "The pilot compares no two conditions by ratings, so it gives no variances to plan with."
-        )
-    return bases
-
-
 def _pilot_basis(analysis: Analysis) -> Basis | None:
     source = f"From the pilot's {analysis.criterion} ({analysis.participants} participants), in its design"
     if analysis.variances:
         unit = analysis.gender_claim.unit if isinstance(analysis.gender_claim, GeneralClaim) else "scene"
         return Basis(source, analysis.variances, unit=f"{unit}s")
-    tests = [test for test in (*analysis.pairs, *analysis.group_pairs) if test.family == "conditions"]
-    if not tests:
+    if not (tests := analysis.comparisons("conditions")):
         return None
-    errors = [
-        (test.interval[1] - test.difference) / special.stdtrit(test.df, 1 - ALPHA / 2) for test in tests
-    ]
+    errors = [(test.interval[1] - test.difference) / t_quantile(test.df) for test in tests]
     parts = Variances(
         participant=np.mean(np.square(errors)) * analysis.participants,
         scene=0,

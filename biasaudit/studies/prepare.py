@@ -19,16 +19,17 @@ from biasaudit.studies.screening import check_groups, count_once, describe_parti
 from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.votes import pair_up
 
+VOTE_COLUMNS = {"condition": "left", "versus": "right", "score": "outcome"}
+
 
 @dataclass(frozen=True)
 class Prepared:
     """A study's answers under pseudonyms, those of excluded participants included."""
 
-    ratings: pd.DataFrame | None
-    """A row per rating, or None in a study of votes."""
-    votes: pd.DataFrame | None
-    """A row per vote, with `left`, `right`, `outcome` (the left's share of the win) and `weight`."""
-    scale: Interval | None
+    rows: pd.DataFrame
+    """A row per rating, or per vote with `left`, `right`, `outcome` (the left's share of it) and `weight`."""
+    voted: bool
+    scale: Interval
     screened: tuple[Screened, ...]
     kept: set[str]
     people: Participants
@@ -61,10 +62,8 @@ def prepare(sources: Sequence[Path] | pd.DataFrame, inquiry: Inquiry) -> Prepare
             "so there is nothing to analyze. Check the rules under [screening] in the design file."
         )
     return Prepared(
-        ratings=None if voted else ratings,
-        votes=ratings.rename(columns={"condition": "left", "versus": "right", "score": "outcome"})
-        if voted
-        else None,
+        rows=ratings.rename(columns=VOTE_COLUMNS if voted else {}).reset_index(drop=True),
+        voted=voted,
         scale=scale,
         screened=screened,
         kept=kept,

@@ -1,91 +1,82 @@
-"""One study, from its prepared answers to the result, and whether that depends on who is analyzed."""
+"""One study, from its files to the result, and whether that depends on who is analyzed."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypeVar
+from pathlib import Path
+
+import pandas as pd
 
 from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.core.progress import log
 from biasaudit.core.results import provenance
 from biasaudit.studies.analysis import analyze
-from biasaudit.studies.choice_paragraphs import vote_paragraph
 from biasaudit.studies.design import Design
 from biasaudit.studies.detection import detection_tests
 from biasaudit.studies.margins import choose_margin, planned_pairs
 from biasaudit.studies.names import ordered
 from biasaudit.studies.panels import make_panels
-from biasaudit.studies.paragraphs import method_paragraph, results_paragraph
+from biasaudit.studies.paragraphs import with_paragraphs
 from biasaudit.studies.preferences import SEED, analyze_votes
-from biasaudit.studies.prepare import Prepared
+from biasaudit.studies.prepare import prepare
 from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.results.choices import Preferences
-from biasaudit.studies.results.ratings import Analysis, MixedModel
-from biasaudit.studies.results.study import Change, Sensitivity, StudyResult
+from biasaudit.studies.results.ratings import Analysis, AnovaRow, MixedModel
+from biasaudit.studies.results.study import Case, Change, Sensitivity, StudyResult
 from biasaudit.studies.results.tests import ALPHA, EFFECT_NAMES, Contrast, CrossedTest, GeneralClaim
+from biasaudit.studies.starter import Inquiry
 
 UNTESTED = "not tested"
 LIBRARIES = ("numpy", "pandas", "scipy", "statsmodels", "pingouin")
 FEW_PARTICIPANTS = 8
-Case = Literal["with the excluded participants", "without the flagged participants"]
-Analyzed = tuple[tuple[Analysis, ...], tuple[Preferences, ...]]
-Told = TypeVar("Told", Analysis, Preferences)
+Analyzed = Sequence[Analysis | Preferences]
 
 
-def run_study(prepared: Prepared, design: Design, remarks: Remarks) -> StudyResult:
-    """The result for prepared answers. What was understood is logged before the tests run."""
-    ratings, votes, kept, simulated = prepared.ratings, prepared.votes, prepared.kept, prepared.simulated
-    ratings = None if ratings is None else ratings.reset_index(drop=True)
-    panels = [] if ratings is None else make_panels(ratings, design, remarks)
-    if votes is not None and (design.no_worse.margin or design.no_worse.pairs):
+def run_study(sources: Sequence[Path] | pd.DataFrame, design: Design) -> StudyResult:
+    """What was understood is logged before the tests run."""
+    inquiry = Inquiry(design=design)
+    prepared = prepare(sources, inquiry)
+    rows, voted, kept = prepared.rows, prepared.voted, prepared.kept
+    if voted and (design.no_worse.margin or design.no_worse.pairs):
         raise InputError("A margin is in points of a rating scale, and these are votes. Remove the margin.")
-    scale = prepared.scale or (0, 1)
-    margin, plan = choose_margin(design, scale), planned_pairs(design, panels)
-    for note in remarks.notes:
+    panels = [] if voted else make_panels(rows, design, inquiry)
+    margin, plan = choose_margin(design, prepared.scale), planned_pairs(design, panels)
+    for note in inquiry.notes:
         log.info("%s", note)
 
     def analyzed(chosen: set[str]) -> Analyzed:
-        preferences = () if votes is None else analyze_votes(votes, chosen, design.criteria)
-        return analyze(panels, chosen, plan, margin.points), preferences
+        if voted:
+            return analyze_votes(rows, chosen, design.criteria)
+        return analyze(panels, chosen, plan, margin.points)
 
-    reported = analyses, preferences = analyzed(kept)
+    reported, screened = analyzed(kept), {entry.participant for entry in prepared.screened}
     cases: dict[Case, set[str]] = {
-        "with the excluded participants": kept | {entry.participant for entry in prepared.screened},
-        "without the flagged participants": kept - {entry.participant for entry in prepared.screened},
+        "with the excluded participants": kept | screened,
+        "without the flagged participants": kept - screened,
     }
     sensitivity = [
         _sensitivity(case, len(chosen), reported, analyzed(chosen))
         for case, chosen in cases.items()
         if chosen != kept
     ]
-    criteria = (
-        [panel.criterion for panel in panels] if votes is None else ordered(votes["criterion"].unique())
-    )
-    _warn(criteria, (*analyses, *preferences), sensitivity, remarks)
-    detection = {} if ratings is None else detection_tests(ratings[ratings["participant"].isin(kept)], panels)
-    return StudyResult(
+    criteria = ordered(rows["criterion"].unique()) if voted else [panel.criterion for panel in panels]
+    _warn(criteria, reported, sensitivity, inquiry)
+    result = StudyResult(
         title=design.title,
-        simulated=simulated,
-        scale=scale,
+        simulated=prepared.simulated,
+        scale=prepared.scale,
         margin=margin,
-        understood=tuple(remarks.notes),
-        findings=tuple(remarks.findings),
+        understood=tuple(inquiry.notes),
+        findings=tuple(inquiry.findings),
         participants=prepared.people,
         screened=prepared.screened,
         sensitivity=tuple(sensitivity),
-        method=method_paragraph(
-            prepared.people, prepared.screened, sensitivity, analyses, preferences, simulated=simulated
-        ),
-        anova=tuple(row for analysis in analyses for row in analysis.anova),
-        analyses=tuple(
-            _told(
-                each, results_paragraph(each, margin, detection.get(each.criterion, ()), simulated=simulated)
-            )
-            for each in analyses
-        ),
-        preferences=tuple(_told(each, vote_paragraph(each, simulated=simulated)) for each in preferences),
-        detection=tuple(test for tests in detection.values() for test in tests),
+        method="",
+        anova=_anova(reported),
+        analyses=tuple(each for each in reported if isinstance(each, Analysis)),
+        preferences=tuple(each for each in reported if isinstance(each, Preferences)),
+        detection=tuple(detection_tests(rows[rows["participant"].isin(kept)], panels)),
         provenance=provenance(
             LIBRARIES,
-            seed=SEED if preferences else None,
+            seed=SEED if voted and reported else None,
             settings=design.model_dump(
                 mode="json",
                 exclude_defaults=True,
@@ -99,26 +90,30 @@ def run_study(prepared: Prepared, design: Design, remarks: Remarks) -> StudyResu
             inputs={f"ratings {number}": digest for number, digest in enumerate(prepared.digests, start=1)},
         ),
     )
+    return with_paragraphs(result)
 
 
-def _told(found: Told, paragraph: str) -> Told:
-    return found.model_copy(update={"paragraph": paragraph})
+def _anova(found: Analyzed) -> tuple[AnovaRow, ...]:
+    return tuple(row for each in found if isinstance(each, Analysis) for row in each.anova)
 
 
 def _sensitivity(case: Case, participants: int, reported: Analyzed, otherwise: Analyzed) -> Sensitivity:
-    conclusions, changed = changes((*reported[0], *reported[1]), (*otherwise[0], *otherwise[1]))
-    rows = tuple(row for analysis in otherwise[0] for row in analysis.anova)
+    """A test that only the other analysis has, such as a mixed model for a missing rating, is no change."""
+    first, second = (
+        {(each.criterion, question): answer for each in found for question, answer in _answers(each)}
+        for found in (reported, otherwise)
+    )
+    changes = tuple(
+        Change(criterion=key[0], question=key[1], reported=answer, otherwise=second.get(key, UNTESTED))
+        for key, answer in first.items()
+        if answer != second.get(key, UNTESTED)
+    )
     return Sensitivity(
-        case=case, participants=participants, conclusions=conclusions, changes=changed, anova=rows
+        case=case, participants=participants, conclusions=len(first), changes=changes, anova=_anova(otherwise)
     )
 
 
-def _warn(
-    criteria: Sequence[str],
-    analyses: Sequence[Analysis | Preferences],
-    sensitivity: Sequence[Sensitivity],
-    remarks: Remarks,
-) -> None:
+def _warn(criteria: Sequence[str], analyses: Analyzed, cases: list[Sensitivity], remarks: Remarks) -> None:
     if lost := [name for name in criteria if name not in {analysis.criterion for analysis in analyses}]:
         remarks.warn(
             "criterion-without-scores",
@@ -134,7 +129,7 @@ def _warn(
             "The tests miss most effects, and their assumptions cannot be checked.",
             "Take the results as a pilot, and recruit more participants.",
         )
-    for case in sensitivity:
+    for case in cases:
         if case.changes:
             remarks.warn(
                 "screening-matters",
@@ -144,34 +139,13 @@ def _warn(
             )
 
 
-def conclusions(analyses: Sequence[Analysis | Preferences]) -> dict[tuple[str, str], str]:
-    """The answer to each question of each criterion, in words."""
-    return {(a.criterion, question): answer for a in analyses for question, answer in _answers(a)}
-
-
-def changes(
-    reported: Sequence[Analysis | Preferences], otherwise: Sequence[Analysis | Preferences]
-) -> tuple[int, tuple[Change, ...]]:
-    """How many conclusions the reported analyses hold, and those that the others reach differently.
-
-    A test that only the others have, such as a mixed model for someone's missing rating, is no change.
-    """
-    first, second = conclusions(reported), conclusions(otherwise)
-    return len(first), tuple(
-        Change(criterion=key[0], question=key[1], reported=answer, otherwise=second.get(key, UNTESTED))
-        for key, answer in first.items()
-        if answer != second.get(key, UNTESTED)
-    )
-
-
 def _significance(p: float) -> str:
     return "significant" if p < ALPHA else "not significant"
 
 
 def _pair(test: Contrast) -> tuple[str, str]:
     question = f"{test.first} against {test.second}" + (f" ({test.within})" if test.within else "")
-    higher = test.first if test.difference > 0 else test.second
-    return question, f"{higher} higher" if test.p_corrected < ALPHA else "not significant"
+    return question, f"{test.ranked[0]} higher" if test.p_corrected < ALPHA else "not significant"
 
 
 def _rating_answers(analysis: Analysis) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,7 @@ from biasaudit.studies.names import ordered
 
 @dataclass(frozen=True)
 class Votes:
-    """Answered votes, with the columns of `Prepared.votes`."""
+    """Answered votes, with the columns of `Prepared.rows`."""
 
     rows: pd.DataFrame
 

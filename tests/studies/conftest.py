@@ -75,8 +75,7 @@ def prepared(tmp_path):
             design.write_text(text, encoding="utf-8")
             remarks = Inquiry(design=load_design(design, columns=columns))
             found = prepare(sources, remarks)
-            rows = found.ratings if found.votes is None else found.votes
-            return Read(rows[rows["participant"].isin(found.kept)], found, remarks)
+            return Read(found.rows[found.rows["participant"].isin(found.kept)], found, remarks)
 
         if starter:
             with pytest.raises(Undecided) as stop:

@@ -167,7 +167,7 @@ def test_any_few_votes_give_the_same_result_with_the_sides_swapped(seed, partici
 def test_telling_the_reference_apart_has_an_exact_binomial_test():
     trials = pd.DataFrame({"condition": ["C1"] * 24 + ["C2"] * 24, "score": [1, 0] * 12 + [1] * 21 + [0] * 3})
     panel = replace(simulate_panel(np.random.default_rng(0)), rows=tuple(trials.index))
-    guessed, told = detection_tests(trials.assign(kind="detection"), [panel])[panel.criterion]
+    guessed, told = detection_tests(trials.assign(kind="detection"), [panel])
     assert (guessed.correct, guessed.trials, guessed.p) == (12, 24, 1)
     assert (told.p, told.p_holm) == pytest.approx(np.array([2, 4]) * (1 + 24 + 276 + 2024) / 2**24)
-    assert not detection_tests(trials.assign(kind="rating"), [panel])
+    assert not list(detection_tests(trials.assign(kind="rating"), [panel]))

@@ -55,6 +55,12 @@ class Preferences(Frozen):
     statements: tuple[str, ...]
     paragraph: str = ""
 
+    @property
+    def across_tiers(self) -> list[HeadToHead]:
+        """The pairs that share no scale, so that only their sign test compares them."""
+        tiers = {strength.condition: strength.tier for strength in self.strengths}
+        return [pair for pair in self.head_to_head if tiers[pair.first] != tiers[pair.second]]
+
 
 class Detection(Frozen):
     """How often the reference was told from a condition, with the exact binomial test against guessing."""

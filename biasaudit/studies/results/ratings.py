@@ -5,13 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from biasaudit.core.results import Frozen, NotApplicable
-from biasaudit.studies.results.tests import (
-    Contrast,
-    CrossedTest,
-    Effect,
-    GeneralClaim,
-    Interval,
-)
+from biasaudit.studies.results.tests import Contrast, CrossedTest, Effect, Family, GeneralClaim, Interval
 
 
 class Normality(Frozen):
@@ -192,3 +186,6 @@ class Analysis(Frozen):
     statements: tuple[str, ...]
     """What is missing, and what could not be tested."""
     paragraph: str = ""
+
+    def comparisons(self, family: Family) -> list[Contrast]:
+        return [test for test in (*self.pairs, *self.group_pairs) if test.family == family]

@@ -6,12 +6,10 @@ from pydantic import Field
 
 from biasaudit.core.results import Finding, Frozen, Provenance
 from biasaudit.studies.results.choices import Detection, Preferences
-from biasaudit.studies.results.ratings import (
-    Analysis,
-    AnovaRow,
-    Margin,
-)
+from biasaudit.studies.results.ratings import Analysis, AnovaRow, Margin
 from biasaudit.studies.results.tests import Interval
+
+Case = Literal["with the excluded participants", "without the flagged participants"]
 
 
 class Participants(Frozen):
@@ -45,7 +43,7 @@ class Change(Frozen):
 class Sensitivity(Frozen):
     """The whole analysis again, on other participants."""
 
-    case: Literal["with the excluded participants", "without the flagged participants"]
+    case: Case
     participants: int
     conclusions: int
     changes: tuple[Change, ...]

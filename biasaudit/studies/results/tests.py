@@ -56,6 +56,11 @@ class Contrast(Frozen):
         """The p that conclusions rest on."""
         return self.p_holm
 
+    @property
+    def ranked(self) -> tuple[str, str]:
+        """The higher of the two, and the lower."""
+        return (self.first, self.second) if self.difference > 0 else (self.second, self.first)
+
 
 class CrossedTest(Frozen):
     """An effect, with participants and scenes both taken as samples."""
