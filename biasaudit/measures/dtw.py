@@ -20,38 +20,24 @@ FAR = np.float32(1e30)
 _compile = numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz", "contract"})
 
 
-def cross_distances(
-    first: np.ndarray,
-    first_lengths: np.ndarray,
-    second: np.ndarray | None = None,
-    second_lengths: np.ndarray | None = None,
-    *,
-    threads: int | None = None,
-) -> np.ndarray:
-    """DTW of each series of `first` with each of `second`, per channel: float32 (channels, n, m).
+def cross_distances(series: np.ndarray, lengths: np.ndarray, *, threads: int | None = None) -> np.ndarray:
+    """DTW between each two of `series` (n, frames, channels), per channel: float32 (channels, n, n).
 
-    Series are (n, frames, channels), and only the first `lengths` frames of each count. Without `second`,
-    `first` is compared with itself at half the cost.
+    Only the first `lengths` frames of each count.
     """
-    symmetric = second is None
-    if second is None or second_lengths is None:
-        second, second_lengths = first, first_lengths
-    sides = [(first, np.asarray(first_lengths, np.int64)), (second, np.asarray(second_lengths, np.int64))]
-    for series, lengths in sides:
-        if len(lengths) != len(series) or ((lengths < 1) | (lengths > series.shape[1])).any():
-            raise ValueError("Every series needs a length from 1 to its number of frames.")
-    distances = np.zeros((first.shape[2], len(first), len(second)), np.float32)
+    lengths = np.asarray(lengths, np.int64)
+    if len(lengths) != len(series) or ((lengths < 1) | (lengths > series.shape[1])).any():
+        raise ValueError("Every series needs a length from 1 to its number of frames.")
+    distances = np.zeros((series.shape[2], len(series), len(series)), np.float32)
 
     def fill(channel: int) -> None:
-        a, b = (np.where(np.arange(s.shape[1]) < n[:, None], s[:, :, channel], 0) for s, n in sides)
-        largest = np.max([np.abs(a).max(initial=0), np.abs(b).max(initial=0)])
-        if not np.isfinite(largest):
+        values = np.where(np.arange(series.shape[1]) < lengths[:, None], series[:, :, channel], 0)
+        if not np.isfinite(largest := np.abs(values).max(initial=0)):
             raise ValueError("DTW needs finite values.")
         if largest > 0:
             # A power of two changes no digit, and keeps the squares within float32.
             power = int(np.frexp(largest)[1])
-            a, b = (np.ascontiguousarray(np.ldexp(side, -power), np.float32) for side in (a, b))
-            _fill(a, sides[0][1], b, sides[1][1], symmetric, distances[channel])
+            _fill(np.ascontiguousarray(np.ldexp(values, -power), np.float32), lengths, distances[channel])
             distances[channel] = np.ldexp(distances[channel], power)
 
     with ThreadPoolExecutor(threads or joblib.cpu_count()) as pool:
@@ -75,35 +61,28 @@ def paired_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @_compile
-def _fill(
-    a: np.ndarray,
-    a_lengths: np.ndarray,
-    b: np.ndarray,
-    b_lengths: np.ndarray,
-    symmetric: bool,
-    out: np.ndarray,
-) -> None:
-    """Fill `out` (len(a), len(b)) for one channel."""
-    lanes = np.zeros((b.shape[1], LANES), np.float32)
-    row = np.empty((b.shape[1], LANES), np.float32)
+def _fill(a: np.ndarray, lengths: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` (n, n) for the series `a` (n, frames) of one channel."""
+    lanes = np.zeros((a.shape[1], LANES), np.float32)
+    row = np.empty((a.shape[1], LANES), np.float32)
     # For each lane: the cell above and to the left of the sweep, then the last cell of each of its rows.
     edge = np.empty((ROWS + 1) * LANES, np.float32)
-    for start in range(0, len(b), LANES):
-        used = min(LANES, len(b) - start)
+    for start in range(0, len(a), LANES):
+        used = min(LANES, len(a) - start)
         columns = 0
         for lane in range(used):
-            columns = max(columns, b_lengths[start + lane])
-            for j in range(b.shape[1]):
-                lanes[j, lane] = b[start + lane, j]
-        for series in range(start + used if symmetric else len(a)):
+            columns = max(columns, lengths[start + lane])
+            for j in range(a.shape[1]):
+                lanes[j, lane] = a[start + lane, j]
+        for series in range(start + used):
             row[:] = FAR
             i = 0
-            while i < a_lengths[series]:
+            while i < lengths[series]:
                 edge[:] = FAR
                 if i == 0:
                     edge[:LANES] = 0
                 x0 = a[series, i]
-                if i + ROWS > a_lengths[series]:
+                if i + ROWS > lengths[series]:
                     for j in range(columns):
                         for k in range(LANES):
                             y, up = lanes[j, k], row[j, k]
@@ -125,6 +104,5 @@ def _fill(
                         edge[3 * LANES + k], edge[4 * LANES + k], row[j, k] = cost2, cost3, cost3
                 i += ROWS
             for lane in range(used):
-                out[series, start + lane] = np.sqrt(row[b_lengths[start + lane] - 1, lane])
-                if symmetric:
-                    out[start + lane, series] = out[series, start + lane]
+                out[series, start + lane] = np.sqrt(row[lengths[start + lane] - 1, lane])
+                out[start + lane, series] = out[series, start + lane]

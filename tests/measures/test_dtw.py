@@ -9,32 +9,27 @@ from biasaudit.measures.dtw import LANES, cross_distances
 lengths = st.lists(st.integers(1, 100), min_size=1, max_size=4).map(np.array)
 
 
-@given(
-    lengths, lengths, st.sampled_from([1e-25, 1e-3, 1, 1e25]), st.sampled_from([0, 1000]), st.integers(0, 999)
-)
-def test_agrees_with_tslearn_at_any_length_and_scale(first_lengths, second_lengths, scale, offset, seed):
-    rng = np.random.default_rng(seed)
-    first, second = (
-        (scale * (offset + rng.normal(size=(len(n), 100, 2)).cumsum(axis=1))).astype(np.float32)
-        for n in (first_lengths, second_lengths)
-    )
-    found = cross_distances(first, first_lengths, second, second_lengths)
+@given(lengths, st.sampled_from([1e-25, 1e-3, 1, 1e25]), st.sampled_from([0, 1000]), st.integers(0, 999))
+def test_agrees_with_tslearn_at_any_length_and_scale(sizes, scale, offset, seed):
+    walks = np.random.default_rng(seed).normal(size=(len(sizes), 100, 2)).cumsum(axis=1)
+    series = (scale * (offset + walks)).astype(np.float32)
+    found = cross_distances(series, sizes)
     for channel, i, j in np.ndindex(found.shape):
-        a, b = first[i, : first_lengths[i], channel], second[j, : second_lengths[j], channel]
-        assert found[channel, i, j] == pytest.approx(dtw(a.astype(float), b.astype(float)), rel=1e-5, abs=0)
+        a, b = (series[each, : sizes[each], channel].astype(float) for each in (i, j))
+        assert found[channel, i, j] == pytest.approx(dtw(a, b), rel=1e-5, abs=0)
 
 
 def test_known_answer():
-    first, second = np.array([[[1.0], [2], [3]]]), np.array([[[1.0], [2], [2], [3], [6]]])
-    assert cross_distances(first, [3], second, [4]).item() == 0
-    assert cross_distances(first, [3], second, [5]).item() == 3
+    series = np.array([[1.0, 2, 3, 0, 0], [1, 2, 2, 3, 6]])[..., None]
+    assert cross_distances(series, [3, 4])[0, 0, 1] == 0
+    assert cross_distances(series, [3, 5])[0, 0, 1] == 3
 
 
-def test_comparing_with_itself_matches_the_full_table_across_lane_blocks():
+def test_pairs_across_lane_blocks_are_those_of_a_small_table():
     rng = np.random.default_rng(0)
     series, sizes = rng.normal(size=(2 * LANES + 7, 11, 2)), rng.integers(1, 12, 2 * LANES + 7)
     found = cross_distances(series, sizes, threads=2)
-    np.testing.assert_array_equal(found, cross_distances(series, sizes, series, sizes, threads=1))
+    np.testing.assert_array_equal(found[:, ::3, ::3], cross_distances(series[::3], sizes[::3], threads=1))
     assert found[1, 3, -1] == pytest.approx(
         dtw(series[3, : sizes[3], 1], series[-1, : sizes[-1], 1]), rel=1e-5
     )
