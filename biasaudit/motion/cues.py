@@ -15,6 +15,8 @@ RATE = 100
 """Rows a second that cues become. Rhubarb's times are hundredths of a second."""
 TICKS = 10_000_000
 """Azure's offsets in a second."""
+LONGEST_LEAD = 0.5
+"""Seconds before the first cue that take its shape. A longer time is no data, unless the shape is silence."""
 _ID_KEYS = ("visemeid", "privvisemeid")
 _OFFSET_KEYS = ("audiooffset", "privaudiooffset", "offset")
 _LABEL_KEYS = ("viseme", "visemes", "mouthshape", "shape", "mouth", "value")
@@ -82,7 +84,9 @@ def held(rows: Rows, categories: Collection[str], seconds: float | None) -> Rows
     times = np.arange(max(round(ends[-1] * RATE), 1)) / RATE + 1e-6
     cue = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
     fields = {name: rows.fields[name][cue] for name in categories}
-    return replace(rows, fields=fields | {"success": (times < ends[cue]) * 1.0}, rate=RATE)
+    leads = starts[0] <= LONGEST_LEAD or all(each[0] in ("sil", "X", "x", 0) for each in fields.values())
+    covered = (times < ends[cue]) & (leads | (times >= starts[0]))
+    return replace(rows, fields=fields | {"success": covered * 1.0}, rate=RATE)
 
 
 def _with_group(rows: Rows, name: str, column: np.ndarray, layout: Layout) -> Rows:

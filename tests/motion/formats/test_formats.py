@@ -238,6 +238,13 @@ def test_a_file_of_openface_keeps_to_its_channels_and_drops_failed_frames(save):
     assert [*motion.reading.left_out] == ["pose_Tz", "AU12_c", "age"]
 
 
+@pytest.mark.parametrize(("first", "shape", "absent"), [(0.04, "aa", 0), (1.2, "aa", 30), (1.2, "sil", 0)])
+def test_a_late_first_cue_does_not_fill_the_time_before_it(save, first, shape, absent):
+    motion = read_motion(save("a.csv", {"start": [first, 1.6], "end": [1.6, 2], "viseme": [shape, "PP"]}))
+    assert motion.valid.tolist() == [False] * absent + [True] * (50 - absent)
+    assert motion.values[:, motion.layout.index(f"viseme_{shape}")].sum() == 40 - absent
+
+
 def test_cues_become_one_shape_a_frame(save):
     cues = [(0, 0.05, "X"), (0.05, 0.12, "D"), (0.12, 0.2, "A")]
     records = [dict(zip(("start", "end", "value"), cue, strict=True)) for cue in cues]
