@@ -22,7 +22,7 @@ def read_speaking(path: Path, frames: int | None) -> np.ndarray:
     (_, header), below = tables.stream_rows(path, STARTS + ENDS)
     keys = [tables.key(name) for name in header]
     columns = [keys.index(name) for names in (STARTS, ENDS) for name in names if name in keys]
-    if len(columns) == 2:
+    if [keys[column] in STARTS for column in columns] == [True, False]:
         rows = list(below)
     else:
         lines = enumerate(tables.read_text(path).splitlines(), start=1)

@@ -108,6 +108,7 @@ def test_files_of_intervals(tmp_path, text):
         ("start,end\n0,1\n3,2\n", "line 3: '3, 2' is not an interval"),
         ("start,end\n0:01,0:02\n", "line 2.*in seconds"),
         ("start,end\n0,5,1,5\n", "line 2: 4 cells under a header of 2"),
+        ("onset,start_time,duration\n0.5,3,1\n", "needs one column `start` and one column `end`"),
         ("start,duration\n1,2\n", "needs one column `start` and one column `end`"),
     ],
 )
