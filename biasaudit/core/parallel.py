@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+import numpy as np
+
 from biasaudit.core.progress import steps
 
 Item = TypeVar("Item")
@@ -36,5 +38,7 @@ def one_blas_thread() -> Iterator[None]:
     import scipy.linalg  # noqa: F401  Its library is limited only once it is loaded.
     from threadpoolctl import threadpool_limits
 
+    # Once it has freed so large a block, glibc reuses the memory of arrays, and stops asking the system anew.
+    np.empty(30 << 20, np.uint8)
     with threadpool_limits(1, user_api="blas"):
         yield

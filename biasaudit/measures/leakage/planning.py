@@ -9,7 +9,7 @@ import numpy as np
 
 from biasaudit.core.clock import FPS, window_starts
 from biasaudit.core.errors import raise_problems
-from biasaudit.core.parallel import each
+from biasaudit.core.parallel import each, one_blas_thread
 from biasaudit.core.progress import steps
 from biasaudit.measures.leakage.assessment import check_margin
 from biasaudit.measures.leakage.population import Population
@@ -23,8 +23,8 @@ SIZES = (12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 320, 400, 512, 768, 1024)
 MOST_SPEAKERS = 2000
 MOST_WINDOWS = 48
 """Simulated for a speaker. Past this, what limits the test is the speakers' styles, not their windows."""
-CORPORA: dict[Verdict, tuple[int, int]] = {"pass": (1, 4), "leak": (8, 30)}
-"""The fewest and the most that are drawn for a verdict at one size."""
+CORPORA: dict[Verdict, tuple[int, ...]] = {"pass": (1, 2, 4), "leak": (8, 16, 24, 30)}
+"""How many have been drawn for a verdict at one size, after each round."""
 LABELLINGS = 50
 """Judged in each corpus with no leak."""
 HOPELESS = 0.4
@@ -82,7 +82,7 @@ def plan(
     raise_problems("The plan", [problem for holds, problem in rules if not holds])
     windows = clips * len(window_starts(round(seconds * FPS)))
     simulation = _Simulation(
-        typical_population(style), min(windows, MOST_WINDOWS), accuracy, share, margin, seed
+        typical_population(style), min(windows, MOST_WINDOWS), accuracy, share, margin, seed, bool(speakers)
     )
     sizes = sorted(set(speakers)) or SIZES
     with ThreadPoolExecutor(2) as both:  # A search alone often has work for just one process.
@@ -113,6 +113,11 @@ def search(share: Callable[[int], float], sizes: Sequence[int], *, to_the_end: b
     return shares
 
 
+def falls_short(outcomes: Sequence[float], most: int) -> bool:
+    """Whether this size cannot be enough, however the rest of `most` draws end. A search then moves on."""
+    return (sum(outcomes) + most - len(outcomes)) / most < POWER
+
+
 def enough(shares: Mapping[int, float]) -> int | None:
     """The first size at which the verdict comes often enough."""
     return next((count for count, share in shares.items() if share >= POWER), None)
@@ -128,18 +133,21 @@ class _Simulation:
     share: float
     margin: float
     seed: int
+    to_the_end: bool
 
     def chance_of(self, verdict: Verdict, speakers: int) -> float:
-        fewest, most = CORPORA[verdict]
-        outcomes = self._outcomes(verdict, speakers, range(fewest))
-        if np.mean(outcomes) >= HOPELESS:
-            outcomes += self._outcomes(verdict, speakers, range(fewest, most))
+        work, rounds, outcomes = partial(self._outcome, verdict, speakers), CORPORA[verdict], list[float]()
+        for drawn in rounds:
+            outcomes += each(
+                work, range(len(outcomes), drawn), f"Corpora of {speakers} speakers", processes=True
+            )
+            if np.mean(outcomes[: rounds[0]]) < HOPELESS or (
+                not self.to_the_end and falls_short(outcomes, rounds[-1])
+            ):
+                break
         return float(np.mean(outcomes))
 
-    def _outcomes(self, verdict: Verdict, speakers: int, numbers: range) -> list[float]:
-        work = partial(self._outcome, verdict, speakers)
-        return each(work, numbers, f"Corpora of {speakers} speakers", processes=True)
-
+    @one_blas_thread()
     def _outcome(self, verdict: Verdict, speakers: int, number: int) -> float:
         people, rng = self.population, np.random.default_rng([self.seed, verdict == "leak", speakers, number])
         classes = (np.arange(speakers) < round(speakers * self.share)).astype(int)

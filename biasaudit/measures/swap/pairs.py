@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 from scipy.special import ndtri
 
 from biasaudit.measures.leakage.bundles import bundles
 from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.panel import speaker_means
 from biasaudit.measures.leakage.spaces import Scaled
+from biasaudit.stats.ranks import Ranks
 
 NEGLIGIBLE = 0.01
 """A difference within a pair of less than this share of the interquartile range counts as none."""
@@ -47,12 +47,12 @@ class Pairs:
 
     def scaled(self, held: np.ndarray) -> Scaled:
         """The space of all but the `held` units. Its means are their differences between the voices."""
-        training = self.summaries[:, ~held[self.owner]]
-        rows = (training - training.mean(axis=(0, 1))).reshape(-1, training.shape[2])
+        rows = self.summaries.compress(~held[self.owner], axis=1).reshape(-1, self.summaries.shape[2])
+        rows -= rows.mean(axis=0)
         differences = self.differences(self.summaries)[~held]
         # A window tells little that its twin does not, so only one of the two counts towards the shrinkage.
         parts = (rows.take(each, axis=1) for each in self._bundles)
-        covariances = [Covariance(each.T @ each / len(rows), training.shape[1]) for each in parts]
+        covariances = [Covariance(each.T @ each / len(rows), len(rows) // 2) for each in parts]
         return Scaled(differences, rows[:0], self._bundles, covariances)
 
     @cached_property
@@ -75,7 +75,9 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
     spread = np.subtract(*np.quantile(values, [0.75, 0.25], axis=(0, 1))) if values.size else 0
     twins = np.where(np.abs(values[0] - values[1]) < NEGLIGIBLE * spread, values.mean(axis=0), values)
     rows = twins.reshape(2 * values.shape[1], -1)
-    scores = ndtri((scipy.stats.rankdata(rows, axis=0) - 0.5) / len(rows))
+    scores = Ranks(rows).scores(
+        np.full(len(rows), 1 / len(rows)), ndtri(np.linspace(0, 1, 2 * len(rows) + 1))
+    )
     scores -= scores.mean(axis=0)
     deviation = scores.std(axis=0)
     return np.asarray(scores / np.where(deviation > 0, deviation, 1), np.float32).reshape(values.shape)

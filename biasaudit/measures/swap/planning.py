@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from biasaudit.core.parallel import each
-from biasaudit.measures.leakage.planning import enough, search
+from biasaudit.measures.leakage.planning import enough, falls_short, search
 from biasaudit.measures.leakage.population import Population
 from biasaudit.measures.leakage.results import Verdict
 from biasaudit.measures.leakage.summaries import SUMMARIES
@@ -37,8 +37,11 @@ def plan_swap(
     the speaker's style.
     """
 
+    sizes = sorted(set(counts)) or SIZES
+    sampled = {(count, seeded): size(count, seeded) for count in sizes for seeded in (True, False)}
+
     def swap(count: int, verdict: Verdict, seeded: bool, rng: np.random.Generator) -> bool:
-        count, windows = size(count, seeded)
+        count, windows = sampled[count, seeded]
         column = population.covariance[rng.integers(len(population.style) // SUMMARIES)]
         shift = population.shift(column, accuracy if verdict == "leak" else 0.5)
         drawn = population.draw(np.zeros(count, int), 2 * windows, shift, rng)
@@ -50,10 +53,12 @@ def plan_swap(
         rng, outcomes = np.random.default_rng([seed, count, case]), list[bool]()
         while len(outcomes) < SWAPS[len(set(outcomes)) > 1]:
             outcomes.append(swap(count, *CASES[case], rng))
+            if not counts and falls_short(outcomes, SWAPS[1]):
+                break
         return float(np.mean(outcomes))
 
     def shares(case: int) -> dict[int, float]:
-        return search(partial(share, case), sorted(set(counts)) or SIZES, to_the_end=bool(counts))
+        return search(partial(share, case), sizes, to_the_end=bool(counts))
 
     return each(shares, range(len(CASES)), "Kinds of voice swap to try", processes=True)
 

@@ -35,6 +35,11 @@ def test_a_shuffle_is_judged_as_it_would_be_if_it_were_real():
             assert found.planting.stronger == pytest.approx(real.planting.stronger, abs=0.1)
 
 
+def test_a_search_moves_on_only_when_no_further_draw_could_reach_four_in_five():
+    assert not planning.falls_short([0] * 6, 30) and planning.falls_short([1] + [0] * 7, 30)
+    assert not planning.falls_short([0.75, 0.5], 4) and planning.falls_short([0.5, 0.5], 4)
+
+
 def test_a_share_depends_neither_on_the_other_sizes_nor_on_the_cores(monkeypatch):
     monkeypatch.setattr(planning, "typical_population", lambda style: PEOPLE)
     options = {"clips": 4, "accuracy": 0.66, "margin": 0.2}
