@@ -69,18 +69,27 @@ class Rate:
         return Estimate(value=share, interval=(max(middle - reach, 0), min(middle + reach, 1)))
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
+def difference(first: Measured, second: Measured) -> Measured:
     """Newcombe's interval for the difference of two independent shares."""
+    if isinstance(first, NotApplicable):
+        return first
+    if isinstance(second, NotApplicable):
+        return second
     value = first.value - second.value
-    if first.interval is None or second.interval is None:
-        return Estimate(value=value, interval=None)
+    assert first.interval and second.interval
     down = np.hypot(first.value - first.interval[0], second.interval[1] - second.value)
     up = np.hypot(first.interval[1] - first.value, second.value - second.interval[0])
     return Estimate(value=value, interval=(value - down, value + up))
 
 
-def ratio(first: Rate, second: Rate) -> Estimate:
-    """The ratio of two rates above zero, with an interval that is symmetric in its logarithm."""
+def ratio(first: Rate | NotApplicable, second: Rate | NotApplicable) -> Measured:
+    """The ratio of two rates, with an interval that is symmetric in its logarithm."""
+    if isinstance(first, NotApplicable):
+        return first
+    if isinstance(second, NotApplicable):
+        return second
+    if not (first.value and second.value):
+        return NO_FALSE_MATCH
     identities = min(first.identities, second.identities)
     variance = _variance(first.influence / first.value - second.influence / second.value, identities)
     value, factor = first.value / second.value, np.exp(_quantile(identities) * variance**0.5)
@@ -203,8 +212,8 @@ def verify(data: Descriptors, similarity: Similarity = "cosine") -> Verification
             Contrast(
                 group=name,
                 reference=reference,
-                tpr_gap=_gap(groups[name].tpr, groups[reference].tpr),
-                fpr_ratio=_ratio(false_rates[name], false_rates[reference]),
+                tpr_gap=difference(groups[name].tpr, groups[reference].tpr),
+                fpr_ratio=ratio(false_rates[name], false_rates[reference]),
             )
             for name in scopes
             if name != reference
@@ -229,17 +238,3 @@ def _reference(scopes: dict[str, _Scope]) -> str:
 
 def _measured(rate: Rate | NotApplicable) -> Measured:
     return rate.estimate() if isinstance(rate, Rate) else rate
-
-
-def _gap(first: Measured, second: Measured) -> Measured:
-    if not isinstance(first, Estimate):
-        return first
-    return difference(first, second) if isinstance(second, Estimate) else second
-
-
-def _ratio(first: Rate | NotApplicable, second: Rate | NotApplicable) -> Measured:
-    if not isinstance(first, Rate):
-        return first
-    if not isinstance(second, Rate):
-        return second
-    return ratio(first, second) if first.value and second.value else NO_FALSE_MATCH

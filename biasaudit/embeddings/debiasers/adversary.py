@@ -1,9 +1,11 @@
-"""An ensemble of group predictors for adversarial debiasing (Dhar et al. 2020). It needs only torch."""
+"""An ensemble of group predictors for adversarial debiasing (Dhar et al. 2020)."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+HIDDEN = 128
+ENSEMBLE_BATCH = 128
 STEPS_BETWEEN_CHECKS = 10
 
 
@@ -22,34 +24,23 @@ def balanced_batch(classes: Tensor, size: int, generator: torch.Generator | None
 class Ensemble(nn.Module):
     """`members` predictors of the group, each linear, SELU, linear, run as one batched product.
 
-    Train them with `fit`, or with `loss` and your own optimizer. Train the network under audit with
-    `confusion`. The whole state is in `state_dict()`, as plain tensors.
+    Train them with `fit`, and the network under audit with `confusion`.
     """
 
-    def __init__(
-        self,
-        width: int,
-        groups: int,
-        *,
-        members: int = 5,
-        hidden: int = 128,
-        generator: torch.Generator | None = None,
-    ) -> None:
+    def __init__(self, width: int, groups: int, members: int, generator: torch.Generator) -> None:
         super().__init__()
-        if groups < 2 or members < 1:
-            raise ValueError(f"An ensemble needs two groups and one member; got {groups} and {members}.")
-        self.members = members
-        self.hidden_weight = nn.Parameter(torch.empty(members, width, hidden))
-        self.hidden_bias = nn.Parameter(torch.empty(members, 1, hidden))
-        self.output_weight = nn.Parameter(torch.empty(members, hidden, groups))
+        self.generator = generator
+        self.hidden_weight = nn.Parameter(torch.empty(members, width, HIDDEN))
+        self.hidden_bias = nn.Parameter(torch.empty(members, 1, HIDDEN))
+        self.output_weight = nn.Parameter(torch.empty(members, HIDDEN, groups))
         self.output_bias = nn.Parameter(torch.empty(members, 1, groups))
-        self.reset(generator)
+        self.reset()
 
     @torch.no_grad()
-    def reset(self, generator: torch.Generator | None = None) -> None:
+    def reset(self) -> None:
         """Start every member anew, with the LeCun-normal weights that SELU expects."""
         for weight in (self.hidden_weight, self.output_weight):
-            weight.copy_(torch.randn(weight.shape, generator=generator) / weight.shape[1] ** 0.5)
+            weight.copy_(torch.randn(weight.shape, generator=self.generator) / weight.shape[1] ** 0.5)
         self.hidden_bias.zero_()
         self.output_bias.zero_()
 
@@ -81,31 +72,21 @@ class Ensemble(nn.Module):
         return (self(features, member).argmax(-1) == classes).float() @ _row_weights(classes)
 
     def fit(
-        self,
-        features: Tensor,
-        classes: Tensor,
-        *,
-        steps: int,
-        member: int | None = None,
-        until: float | None = None,
-        batch: int = 128,
-        rate: float = 1e-3,
-        generator: torch.Generator | None = None,
+        self, features: Tensor, classes: Tensor, *, steps: int, member: int | None, until: float, rate: float
     ) -> int:
         """Train all members, or one, on balanced batches, and return the number of steps taken.
 
-        With `until`, stop once the weakest of those trained has that balanced accuracy on a fresh batch.
+        It stops once the weakest of those trained has the balanced accuracy `until` on a fresh batch.
         """
         features = features.detach()
         # A new Adam has no momentum, so members whose gradient is zero stay exactly as they are.
         optimizer = torch.optim.Adam(self.parameters(), lr=rate, fused=features.device.type == "cpu")
         present = len(classes.unique())
-        rows = balanced_batch(classes, steps * present * max(1, batch // present), generator).view(
-            present, -1
-        )
+        size = steps * present * max(1, ENSEMBLE_BATCH // present)
+        rows = balanced_batch(classes, size, self.generator).view(present, -1)
         for step in range(steps):
-            if until is not None and step % STEPS_BETWEEN_CHECKS == 0:
-                check = balanced_batch(classes, 4 * batch, generator)
+            if step % STEPS_BETWEEN_CHECKS == 0:
+                check = balanced_batch(classes, 4 * ENSEMBLE_BATCH, self.generator)
                 if self.accuracy(features[check], classes[check], member).min() >= until:
                     return step
             drawn = rows[:, step::steps].flatten()

@@ -8,12 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from biasaudit.core.progress import steps
-from biasaudit.embeddings.debiasers.adversary import Ensemble, balanced_batch
+from biasaudit.embeddings.debiasers.adversary import ENSEMBLE_BATCH, Ensemble, balanced_batch
 from biasaudit.embeddings.debiasers.base import effective_rank, principal_axes
 from biasaudit.stats.sums import mean_by
 
 BATCH = 256
-ENSEMBLE_BATCH = 128
 WHITENING_ROWS = 4096
 RIVALS = 4096
 """With more identities than this, each step's softmax takes the batch's own and this many others."""
@@ -57,9 +56,7 @@ class Training:
         self.optimizer = torch.optim.Adam(trained, settings.rate, fused=True)
         # A generator of its own leaves the map's batches the same at every strength, so runs are paired.
         self.rival_random = torch.Generator().manual_seed(seed + 1)
-        self.ensemble = Ensemble(
-            rank, int(classes.max()) + 1, members=settings.members, generator=self.rival_random
-        )
+        self.ensemble = Ensemble(rank, int(classes.max()) + 1, settings.members, self.rival_random)
 
     @torch.enable_grad()
     def run(self) -> tuple[np.ndarray, ...]:
@@ -70,7 +67,7 @@ class Training:
         self.optimizer.param_groups[0]["lr"] = settings.map_rate
         for episode in steps(range(settings.episodes), "AGD episodes", settings.episodes):
             if settings.strength and episode % settings.restart_every == 0:
-                self.ensemble.reset(self.rival_random)
+                self.ensemble.reset()
                 self.train_ensemble(settings.ensemble_steps, None)
             for _ in range(settings.map_steps):
                 self.update_map(settings.strength)
@@ -94,16 +91,8 @@ class Training:
         drawn = balanced_batch(self.classes, count * ENSEMBLE_BATCH, self.rival_random)
         with torch.no_grad():
             seen = self._as_ensemble_sees(self._map(self.rows[drawn]))
-        self.ensemble.fit(
-            seen,
-            self.classes[drawn],
-            steps=count,
-            member=member,
-            until=self.settings.plateau,
-            batch=ENSEMBLE_BATCH,
-            rate=self.settings.ensemble_rate,
-            generator=self.rival_random,
-        )
+        until, rate = self.settings.plateau, self.settings.ensemble_rate
+        self.ensemble.fit(seen, self.classes[drawn], steps=count, member=member, until=until, rate=rate)
 
     def _map(self, rows: Tensor) -> Tensor:
         return functional.prelu(rows @ self.weight + self.bias, self.slope)

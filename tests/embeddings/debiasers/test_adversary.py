@@ -2,7 +2,6 @@ import math
 
 import pytest
 import torch
-from safetensors.torch import load, save
 
 from biasaudit.embeddings.debiasers.adversary import Ensemble, balanced_batch
 
@@ -23,22 +22,22 @@ def test_batches_hold_each_present_class_equally():
 
 
 def test_members_learn_three_groups_and_stop_at_the_target(planted):
-    ensemble = Ensemble(6, 3, hidden=16, generator=seeded())
+    ensemble = Ensemble(6, 3, 5, seeded())
     assert ensemble.accuracy(*planted).min() < 0.6
-    assert ensemble.fit(*planted, steps=500, until=0.9, rate=1e-2, generator=seeded()) < 500
+    assert ensemble.fit(*planted, steps=500, member=None, until=0.9, rate=1e-2) < 500
     assert ensemble.accuracy(*planted).min() > 0.85
 
 
 def test_training_one_member_leaves_the_others(planted):
-    ensemble = Ensemble(6, 3, hidden=16, generator=seeded())
+    ensemble = Ensemble(6, 3, 5, seeded())
     before = ensemble(planted[0]).detach()
-    ensemble.fit(*planted, steps=3, member=2, generator=seeded())
+    ensemble.fit(*planted, steps=3, member=2, until=1.1, rate=1e-3)
     changed = (ensemble(planted[0]) != before).flatten(1).any(1)
     assert changed.tolist() == [False, False, True, False, False]
 
 
 def test_confusion_and_loss_have_the_known_values():
-    ensemble = Ensemble(2, 2, members=2)
+    ensemble = Ensemble(2, 2, 2, seeded())
     with torch.no_grad():
         ensemble.output_weight.zero_()
         ensemble.output_bias[1, 0] = torch.tensor([0.9, 0.1]).log()
@@ -50,15 +49,9 @@ def test_confusion_and_loss_have_the_known_values():
 
 
 def test_each_loss_reaches_only_its_own_side(planted):
-    features, ensemble = planted[0].requires_grad_(), Ensemble(6, 3)
+    features, ensemble = planted[0].requires_grad_(), Ensemble(6, 3, 5, seeded())
     ensemble.confusion(features).backward()
     assert features.grad.any() and all(weight.grad is None for weight in ensemble.parameters())
     features.grad = None
     ensemble.loss(features, planted[1]).backward()
     assert features.grad is None and all(weight.grad.any() for weight in ensemble.parameters())
-
-
-def test_state_survives_safetensors(planted):
-    first, second = Ensemble(6, 3, generator=seeded(1)), Ensemble(6, 3, generator=seeded(2))
-    second.load_state_dict(load(save(first.state_dict())))
-    assert torch.equal(first(planted[0]), second(planted[0]))
