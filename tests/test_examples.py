@@ -65,11 +65,11 @@ def test_the_manuals_first_generator_passes_the_check():
 
 @pytest.mark.parametrize("hertz", [110, 220])
 def test_the_smiler_hears_the_pitch(hertz):
-    from biasaudit.generators.protocol import make_speech
+    from biasaudit.generators.protocol import Speech
 
     clip = voice("", 4, hertz)
     pitch = resolve(f"{EXAMPLES}/small_generators.py:pitch")
-    assert pitch(make_speech(clip.waveform, clip.speaking, 0, None)) == pytest.approx(hertz, rel=0.05)
+    assert pitch(Speech(clip.waveform, clip.speaking, None, None)) == pytest.approx(hertz, rel=0.05)
 
 
 def test_the_torch_generator_passes_and_its_fingerprint_follows_its_weights(script):

@@ -22,6 +22,7 @@ from biasaudit.motion.outputs import Malformed, NotFinite
 from biasaudit.motion.units import Extremes
 
 Status = Literal["ok", "warning", "failed", "skipped"]
+Outcome = tuple[Status, str]
 CHECKS = ("runs", "shape", "finite", "units", "repeatable", "batch", "silence", "short", "long")
 CALLED = "It is called with one argument, which has waveform, frames, speaking, features and rng."
 
@@ -73,38 +74,41 @@ def check(generator: Spec, **options: Any) -> CheckReport:
     run = RunOptions(**options)
     source = load(generator, device=run.device)
     if isinstance(source, Folder):
-        return CheckReport(generator=source.name, checks=tuple(_folder_checks(source, run)))
-    if not isinstance(source, Generator):
+        outcomes = dict(_folder_checks(source, run))
+    elif isinstance(source, Generator):
+        batches = bool(getattr(source, "batch_size", None))
+        outcomes = {
+            name: ("skipped", "Mend the failure above first.")
+            for name in CHECKS
+            if name != "batch" or batches
+        }
+        outcomes |= _generator_checks(Caller(source, run), batches)
+    else:
         raise InputError(f"{source.name} cannot animate speech, so there is nothing to check. Audit it.")
-    batches = bool(getattr(source, "batch_size", None))
-    done = {each.name: each for each in _generator_checks(Caller(source, run), batches)}
-    names = [name for name in CHECKS if name != "batch" or batches]
-    checks = [done.get(name) or _check(name, "skipped", "Mend the failure above first.") for name in names]
+    checks = (Check(name=name, status=status, message=text) for name, (status, text) in outcomes.items())
     return CheckReport(generator=source.name, checks=tuple(checks))
 
 
-def _check(name: str, status: Status, message: str) -> Check:
-    return Check(name=name, status=status, message=message)
-
-
-def _generator_checks(caller: Caller, batches: bool) -> Iterator[Check]:
+def _generator_checks(caller: Caller, batches: bool) -> Iterator[tuple[str, Outcome]]:
+    """A later outcome of a check replaces an earlier one."""
     utterances = [voice("5.3 s of a low voice", 5.31, 110), voice("8 s of a high voice", 8, 220)]
-    passed = [_check("runs", "ok", "Animates a low and a high synthetic voice.")]
+    yield "runs", ("ok", "Animates a low and a high synthetic voice.")
     try:
         motions = [caller.one(utterance) for utterance in utterances]
     except GeneratorError as error:
         if isinstance(error.__cause__, NotFinite):
-            yield from (*passed, _check("shape", "ok", "Fits the speech."))
-            yield _check("finite", "failed", str(error))
+            yield "shape", ("ok", "Fits the speech.")
+            yield "finite", ("failed", str(error))
         elif isinstance(error.__cause__, Malformed):
-            yield from (*passed, _check("shape", "failed", str(error)))
+            yield "shape", ("failed", str(error))
         else:
-            yield _check("runs", "failed", f"{error}\n{CALLED}" if caller.generator.seeded else str(error))
+            yield "runs", ("failed", f"{error}\n{CALLED}" if caller.generator.seeded else str(error))
         return
-    yield from (*passed, _shape(motions), _check("finite", "ok", "No NaN or infinity."))
-    yield (repeatable := _repeatable(caller, utterances[0], motions[0]))
+    yield "shape", _shape(motions)
+    yield "finite", ("ok", "No NaN or infinity.")
+    yield "repeatable", (repeatable := _repeatable(caller, utterances[0], motions[0]))
     if batches:
-        yield _batch(caller, utterances, motions if repeatable.status == "ok" else None)
+        yield "batch", _batch(caller, utterances, motions if repeatable[0] == "ok" else None)
     trials = {
         "silence": (silence("3 s of silence", 3), "Samples may all be 0, and no frame speaking."),
         "short": (
@@ -117,13 +121,13 @@ def _generator_checks(caller: Caller, batches: bool) -> Iterator[Check]:
         try:
             motions.append(caller.one(utterance))
         except GeneratorError as error:
-            yield _check(name, "failed", f"{error}\n{remedy}")
+            yield name, ("failed", f"{error}\n{remedy}")
         else:
             if odd := _other_channels([motions[0], motions[-1]]):
-                yield _check(name, "failed", f"On {utterance.label}: {odd}")
+                yield name, ("failed", f"On {utterance.label}: {odd}")
             else:
-                yield _check(name, "ok", f"Animates {utterance.label}.")
-    yield _units(Extremes(*motions))
+                yield name, ("ok", f"Animates {utterance.label}.")
+    yield "units", _units(Extremes(*motions))
 
 
 def _other_channels(motions: list[Motion]) -> str:
@@ -136,66 +140,58 @@ def _channels(motion: Motion) -> str:
     return f"{seen}\n{left_out_text(motion.left_out)}".strip()
 
 
-def _shape(motions: list[Motion]) -> Check:
+def _shape(motions: list[Motion]) -> Outcome:
     if odd := _other_channels(motions):
-        return _check("shape", "failed", odd)
+        return "failed", odd
     doubts = dict.fromkeys(text for motion in motions for text in motion.notes.values())
-    return _check("shape", "warning" if doubts else "ok", "\n".join([_channels(motions[0]), *doubts]))
+    return "warning" if doubts else "ok", "\n".join([_channels(motions[0]), *doubts])
 
 
-def _units(extremes: Extremes) -> Check:
+def _units(extremes: Extremes) -> Outcome:
     if problems := extremes.problems():
-        return _check("units", "failed", "\n".join(problems))
+        return "failed", "\n".join(problems)
     if extremes.aus_look_small:
-        return _check("units", "warning", "No AU passes 1. If they are scaled to 0-1, multiply them by 5.")
+        return "warning", "No AU passes 1. If they are scaled to 0-1, multiply them by 5."
     unknown = extremes.unchecked
     but = f" Not checked, as no layout gives their range: {listing(unknown)}." if unknown else ""
-    return _check("units", "ok", f"No value lies far outside its channel's usual range.{but}")
+    return "ok", f"No value lies far outside its channel's usual range.{but}"
 
 
-def _repeatable(caller: Caller, utterance: Utterance, before: Motion) -> Check:
+def _repeatable(caller: Caller, utterance: Utterance, before: Motion) -> Outcome:
     try:
         again = caller.one(utterance)
     except GeneratorError as error:
-        return _check(
-            "repeatable", "failed", f"{error}\nIt worked the first time. Keep no state between calls."
-        )
+        return "failed", f"{error}\nIt worked the first time. Keep no state between calls."
     if same_motion(before, again):
-        return _check("repeatable", "ok", "The same speech and seed give the same output.")
+        return "ok", "The same speech and seed give the same output."
     if not caller.generator.seeded:
-        return _check(
-            "repeatable",
-            "warning",
+        return "warning", (
             "The same speech gave other output. Verdicts hold, but their figures will vary from run to run,\n"
-            "and --resume starts over. To avoid that, seed the program from each file's samples.",
+            "and --resume starts over. To avoid that, seed the program from each file's samples."
         )
-    return _check(
-        "repeatable",
-        "failed",
+    return "failed", (
         f"The same speech and seed gave values {np.abs(before.values - again.values).max():.3g} apart.\n"
         "Draw all randomness from speech.rng, and keep no state between calls. With torch, call\n"
-        "model.eval() once and torch.manual_seed(int(speech.rng.integers(2**31))) in each call.",
+        "model.eval() once and torch.manual_seed(int(speech.rng.integers(2**31))) in each call."
     )
 
 
-def _batch(caller: Caller, utterances: list[Utterance], singly: list[Motion] | None) -> Check:
+def _batch(caller: Caller, utterances: list[Utterance], singly: list[Motion] | None) -> Outcome:
     try:
         together = list(caller.each(utterances))
     except GeneratorError as error:
-        return _check("batch", "failed", f"{error}\nThe speeches of a batch differ in length.")
+        return "failed", f"{error}\nThe speeches of a batch differ in length."
     if singly is None:
-        return _check("batch", "skipped", "Make it repeatable first.")
+        return "skipped", "Make it repeatable first."
     if all(map(same_motion, singly, together)):
-        return _check("batch", "ok", "A batch gives what its recordings give alone.")
-    return _check(
-        "batch",
-        "failed",
+        return "ok", "A batch gives what its recordings give alone."
+    return "failed", (
         "A recording's output depends on the others in its batch. Mask the padding, use each speech's own\n"
-        "rng, keep the order, and share no statistics across the batch (model.eval()).",
+        "rng, keep the order, and share no statistics across the batch (model.eval())."
     )
 
 
-def _folder_checks(source: Folder, options: RunOptions) -> Iterator[Check]:
+def _folder_checks(source: Folder, options: RunOptions) -> Iterator[tuple[str, Outcome]]:
     files = source.tracks()
     problems, extremes = [], []
     examples: dict[tuple[str, ...], str] = {}
@@ -206,15 +202,13 @@ def _folder_checks(source: Folder, options: RunOptions) -> Iterator[Check]:
         examples.setdefault(motion.channels, path.name)
         extremes.append(replace(motion, values=np.stack([motion.values.min(0), motion.values.max(0)])))
     if problems:
-        yield _check(
-            "files", "failed", "\n".join([f"{len(problems)} cannot be read, such as:", *problems[:5]])
-        )
+        yield "files", ("failed", "\n".join([f"{len(problems)} cannot be read, such as:", *problems[:5]]))
     else:
-        yield _check("files", "ok", f"All {len(files)} can be read.")
+        yield "files", ("ok", f"All {len(files)} can be read.")
     if len(examples) > 1:
         seen = listing([f"{name} has {len(channels)}" for channels, name in examples.items()])
-        yield _check("shape", "failed", f"The files differ in their channels: {seen}. Give all the same.")
+        yield "shape", ("failed", f"The files differ in their channels: {seen}. Give all the same.")
     elif examples:
-        yield _check("shape", "ok", _channels(extremes[0]))
+        yield "shape", ("ok", _channels(extremes[0]))
     if extremes:
-        yield _units(Extremes(*extremes))
+        yield "units", _units(Extremes(*extremes))

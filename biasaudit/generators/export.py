@@ -87,22 +87,10 @@ def check_track(out: Path | None) -> None:
 
 
 def check_tracks(out: Path, corpus: Corpus | Path) -> Corpus:
-    """The corpus, unless its tracks cannot be written to this folder."""
+    """The corpus, unless its tracks would lie outside the folder, among others, or over another tool's."""
     if not isinstance(corpus, Corpus):
         corpus = read_manifest(corpus, attributes=())
-    recordings = [each for each in corpus.recordings if each.has_audio]
-    _check_folder(out, [each.id for each in recordings])
-    return corpus
-
-
-def _generator(spec: Spec, options: RunOptions) -> Generator:
-    if not isinstance(source := load(spec, device=options.device), Generator):
-        raise InputError(f"{spec} holds finished tracks, and cannot animate audio. Give a generator.")
-    return source
-
-
-def _check_folder(out: Path, ids: list[str]) -> None:
-    """Refuse to write outside the folder, among tracks of other recordings, or over another tool's."""
+    ids = [each.id for each in corpus.recordings if each.has_audio]
     if odd := [name for name in ids if Path(name).anchor or ".." in Path(name).parts]:
         raise InputError(f"These recording ids cannot name a file in {out}: {listing(odd)}. Rename them.")
     tracks = {
@@ -114,3 +102,10 @@ def _check_folder(out: Path, ids: list[str]) -> None:
             "Choose an empty folder."
         )
     check_folder(out, [DECLARATIONS_FILE, *BESIDE, *tracks.values()])
+    return corpus
+
+
+def _generator(spec: Spec, options: RunOptions) -> Generator:
+    if not isinstance(source := load(spec, device=options.device), Generator):
+        raise InputError(f"{spec} holds finished tracks, and cannot animate audio. Give a generator.")
+    return source

@@ -16,7 +16,7 @@ from biasaudit.core.version import __version__
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.generators import output_cache
 from biasaudit.generators.motion import Motion
-from biasaudit.generators.protocol import Speech, make_speech
+from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, Source, collect
 from biasaudit.speech import features
 from biasaudit.speech.audio import sound_hash
@@ -128,7 +128,7 @@ class Caller:
         return self.each(map(Utterance.of, recordings))
 
     def speech(self, utterance: Utterance) -> Speech:
-        """What a function gets."""
+        """What a function gets: copies of the arrays, and an `rng` set by the seed and the original sound."""
 
         def encode(_: np.ndarray) -> np.ndarray:
             # The generator may have changed its own copy of the waveform by now.
@@ -139,4 +139,6 @@ class Caller:
                 self.feature_error = error
                 raise
 
-        return make_speech(utterance.waveform, utterance.speaking, self.seed, encode, utterance.original)
+        waveform = np.array(utterance.waveform, np.float32)
+        rng = np.random.default_rng([self.seed, utterance.original or sound_hash(waveform)])
+        return Speech(waveform, np.array(utterance.speaking, bool), rng, encode)

@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from biasaudit.speech.audio import sound_hash
-
 
 @dataclass(frozen=True, eq=False)
 class Speech:
@@ -30,16 +28,3 @@ class Speech:
     def features(self) -> np.ndarray:
         """Speech features at 50 fps, float32 (2 * frames, width), computed on first use."""
         return self._encode(self.waveform)
-
-
-def make_speech(
-    waveform: np.ndarray,
-    speaking: np.ndarray,
-    seed: int,
-    encode: Callable[[np.ndarray], np.ndarray],
-    original: int | None = None,
-) -> Speech:
-    """Speech with its own copies of the arrays. Only the seed and the original sound set its `rng`."""
-    waveform = np.array(waveform, np.float32)
-    sound = original or sound_hash(waveform)
-    return Speech(waveform, np.array(speaking, bool), np.random.default_rng([seed, sound]), encode)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ from biasaudit.core.clock import WINDOW, window_starts
 from biasaudit.core.devices import pick_device, true_float32
 from biasaudit.core.errors import InputError
 from biasaudit.generators.models.networks.unet import UNet
-from biasaudit.generators.models.neutral.finish import Finish, Usual
+from biasaudit.generators.models.neutral.finish import Usual, finish
 from biasaudit.generators.models.neutral.improvisation import Improviser
 from biasaudit.generators.models.neutral.units import SpeechInput, Units
 from biasaudit.generators.models.recipe import Recipe
@@ -53,9 +54,8 @@ def scaler_of(model: ModelFile) -> MinMax:
 
 def speech_input(recipe: Recipe, tensors: Mapping[str, torch.Tensor]) -> SpeechInput:
     """A model's way of presenting the speech."""
-    if recipe.units:
-        return from_tensors("speech", Units, tensors)
-    return from_tensors("speech", Standardized, tensors)
+    kind: type[SpeechInput] = Units if recipe.units else Standardized
+    return from_tensors("speech", kind, tensors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +113,10 @@ class TrainedGenerator:
             network = UNet(speech.width, recipe)
         network.load_state_dict(under("generator", tensors), assign=True)
         self._animator = Animator(network.to(device).eval(), speech, scaler_of(model), device)
-        self._finish: Finish | None = None
+        self._finish = None
         if recipe.has_finish:
             usual = from_tensors("usual", Usual, tensors)
-            self._finish = Finish(recipe, usual, from_tensors("improviser", Improviser, tensors))
+            self._finish = partial(finish, recipe, usual, from_tensors("improviser", Improviser, tensors))
 
     def __call__(self, speech: Speech) -> np.ndarray:
         return self.batch([speech])[0]
@@ -131,10 +131,7 @@ class TrainedGenerator:
             )
         made = self._animator([(speech.features, speech.speaking, speech.rng) for speech in speeches])
         if self._finish:
-            made = [
-                self._finish(values, one.speaking, one.rng)
-                for values, one in zip(made, speeches, strict=True)
-            ]
+            made = list(map(self._finish, made, speeches))
         columns = [CHANNELS.index(name) for name in self.channels]
         return [values[:, columns] for values in made]
 

@@ -63,7 +63,7 @@ class Batches:
         kinds = np.repeat(range(3), (self.size * world - 2 * third, third, third))
         self._generated, self._listening, self._silent = np.bincount(kinds[rank::world]).tolist()
         self.per_epoch = -(-len(examples) // (self.size * world))
-        self._pools = examples.pools if examples.has_pools else None
+        self._pools = examples.pools
         stores = [torch.from_numpy(array) for array in (examples.speech, examples.behavior, examples.valid)]
         if _fits(sum(store.nbytes for store in stores), device):
             stores = [store.to(device) for store in stores]

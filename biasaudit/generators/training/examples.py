@@ -59,14 +59,10 @@ class Examples:
         return np.where((index >= start[..., None]) & (index < end[..., None]), index, len(self.valid) - 1)
 
     @property
-    def pools(self) -> tuple[np.ndarray, np.ndarray]:
-        """The speaking windows and the listening ones."""
-        return np.flatnonzero(self.share > SPEAKING), np.flatnonzero(self.share < LISTENING)
-
-    @property
-    def has_pools(self) -> bool:
-        """Whether speech can be paired with listening behavior, and silence with speaking behavior."""
-        return all(len(pool) for pool in self.pools)
+    def pools(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The speaking windows and the listening ones, if there are both to pair with each other."""
+        speaking, listening = np.flatnonzero(self.share > SPEAKING), np.flatnonzero(self.share < LISTENING)
+        return (speaking, listening) if len(speaking) and len(listening) else None
 
 
 def build_examples(

@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from biasaudit.core.clock import FPS
+from biasaudit.core.clock import FPS, runs
 from biasaudit.generators.models.inference import Animator
-from biasaudit.generators.models.neutral.finish import Finish, while_talking
+from biasaudit.generators.models.neutral.finish import Usual, while_talking
+from biasaudit.generators.models.neutral.improvisation import Improviser
 from biasaudit.generators.models.neutral.units import SpeechInput, Units
 from biasaudit.generators.models.recipe import Recipe
 from biasaudit.generators.models.scaling import Standardized
@@ -43,21 +44,19 @@ def without_offsets(clips: Sequence[TrainingRecording]) -> list[TrainingRecordin
 
     def moved(read: Callable[[], Track], speaking: np.ndarray) -> Track:
         track = read()
-        return (
-            replace(track, values=track.values + common - _level(track, speaking))
-            if track.valid.any()
-            else track
-        )
+        if not track.valid.any():
+            return track
+        return replace(track, values=track.values + common - _level(track, speaking))
 
     return [replace(clip, track=partial(moved, clip.track, clip.speaking)) for clip in clips]
 
 
-def fit_finish(clips: Sequence[TrainingRecording], animator: Animator, recipe: Recipe, seed: int) -> Finish:
+def fit_finish(clips: Sequence[TrainingRecording], animator: Animator, seed: int) -> tuple[Usual, Improviser]:
     """The output stage, from a bounded sample of the training recordings."""
     rng = np.random.default_rng([seed, 4])
     usable = [clip for clip in clips if clip.track().valid.any()]
     chosen = [usable[number] for number in rng.permutation(len(usable))[:CLIPS_FOR_FINISH]]
-    outputs, speaking, targets = [], [], []
+    outputs, speaking, errors = [], [], []
     for clip in chosen:
         track = clip.track()
         first = max(int((track.valid & clip.speaking).argmax()) - FPS, int(track.valid.argmax()))
@@ -65,8 +64,9 @@ def fit_finish(clips: Sequence[TrainingRecording], animator: Animator, recipe: R
         (values,) = animator([(clip.features(), clip.speaking, rng)])
         outputs.append(values[part].copy())
         speaking.append(clip.speaking[part])
-        targets.append(replace(track, values=track.values[part].copy(), valid=track.valid[part]))
-    return Finish.fit(recipe, outputs, speaking, targets)
+        error = track.values[part] - values[part]
+        errors += [error[start:stop] for start, stop in runs(track.valid[part])]
+    return Usual.fit(outputs, speaking), Improviser.fit(errors)
 
 
 def _level(track: Track, speaking: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ from biasaudit.core.files import file_digest, write_files
 from biasaudit.core.progress import log, steps
 from biasaudit.corpus.signatures import recording_signatures
 from biasaudit.generators.models.inference import Animator, scaler_of, speech_input, to_tensors
-from biasaudit.generators.models.neutral.units import SpeechInput
 from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.generators.models.scaling import MinMax
 from biasaudit.generators.models.trained import (
@@ -24,7 +23,7 @@ from biasaudit.generators.models.trained import (
     read_model,
 )
 from biasaudit.generators.training.batches import Batches
-from biasaudit.generators.training.examples import TrainingRecording, build_examples
+from biasaudit.generators.training.examples import build_examples
 from biasaudit.generators.training.folder import check_free, claimed
 from biasaudit.generators.training.loop import fit, save_tensors, seed_torch, total_steps
 from biasaudit.generators.training.preparation import fit_finish, fit_speech, without_offsets
@@ -67,8 +66,10 @@ class Run:
         share = clips[processes.rank :: processes.world]
         for clip in steps(share, "Speech features", len(share)):
             clip.features()
-        start = load_file(self.init / WEIGHTS) if self.init else None
-        speech, scaler = self._scalers(clips, start)
+        first = read_model(self.init) if self.init else None
+        start = load_file(self.init / WEIGHTS) if self.init else {}
+        scaler = scaler_of(first) if first else MinMax.fit(clip.track() for clip in clips)
+        speech = speech_input(recipe, start) if first else fit_speech(clips, recipe, settings.seed)
         examples = build_examples(clips, speech, scaler, channels)
 
         seed_torch(settings.seed, 3)
@@ -76,10 +77,7 @@ class Run:
         if start:
             trainer.start_from(start)
         batches = Batches(examples, recipe, settings.seed, device, processes.rank, processes.world)
-        notes = [
-            *self.training_set.notes,
-            *_notes(channels, recipe.critic_steps > 0 and not examples.has_pools),
-        ]
+        notes = [*self.training_set.notes, *_notes(channels, recipe.critic_steps > 0 and not examples.pools)]
         if (whole := batches.size * batches.world) != recipe.batch:
             notes.append(f"A batch held {whole} windows, to give {batches.world} processes equal shares.")
         if processes.rank == 0:
@@ -97,13 +95,12 @@ class Run:
         tensors = trainer.weights() | to_tensors("speech", speech)
         if recipe.has_finish:
             animator = Animator(trainer.generating.generator.eval(), speech, scaler, device)
-            finish = fit_finish(clips, animator, recipe, settings.seed)
-            tensors |= to_tensors("usual", finish.usual) | to_tensors("improviser", finish.improviser)
+            usual, improviser = fit_finish(clips, animator, settings.seed)
+            tensors |= to_tensors("usual", usual) | to_tensors("improviser", improviser)
         save_tensors(tensors, folder / WEIGHTS)
         trained_on = {recording.speaker for recording in self.training_set.recordings}
         signatures = set(recording_signatures(self.training_set.recordings))
-        if self.init:
-            first = read_model(self.init)
+        if first:
             trained_on.update(first.trained_on)
             signatures.update(first.audio_signatures)
         model = ModelFile(
@@ -127,14 +124,6 @@ class Run:
             ),
         )
         write_files({folder / MODEL: model.model_dump_json(indent=2)})
-
-    def _scalers(
-        self, clips: list[TrainingRecording], start: dict[str, torch.Tensor] | None
-    ) -> tuple[SpeechInput, MinMax]:
-        if self.init and start:
-            return speech_input(self.settings.recipe, start), scaler_of(read_model(self.init))
-        scaler = MinMax.fit(clip.track() for clip in clips)
-        return fit_speech(clips, self.settings.recipe, self.settings.seed), scaler
 
 
 def _notes(channels: tuple[str, ...], across_recordings: bool) -> list[str]:

@@ -2,16 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
 
 from biasaudit.core.cache import digest
 from biasaudit.core.errors import InputError, listing
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.generators.training.examples import TrainingRecording
 from biasaudit.motion.layout import OPENFACE
-from biasaudit.motion.track import Track
 from biasaudit.speech.features import SpeechEncoder
 
 
@@ -33,16 +29,12 @@ class TrainingSet:
 
     def clips(self, encoder: SpeechEncoder, *, zero: bool) -> list[TrainingRecording]:
         """The recordings as training sees them. With `zero`, behavior is 0 while nobody speaks."""
-        return [
-            TrainingRecording(
-                speaker,
-                group,
-                recording.speaking(),
-                partial(_features, recording, encoder),
-                partial(_prepared, recording, zero),
-            )
-            for recording, speaker, group in zip(self.recordings, self.speaker, self.group, strict=True)
-        ]
+
+        def clip(one: Recording, speaker: int, group: int) -> TrainingRecording:
+            features, track = lambda: encoder(one.waveform()), lambda: one.prepared(zero=zero).to(OPENFACE)
+            return TrainingRecording(speaker, group, one.speaking(), features, track)
+
+        return list(map(clip, self.recordings, self.speaker, self.group))
 
 
 def choose(
@@ -120,11 +112,3 @@ def _labels(
     known = {number: corpora[number].labels(attribute).group for number in {number for number, _ in people}}
     spelled = {(number, who): known[number][who] for number, who in people if who in known[number]}
     return {person: group.casefold() for person, group in spelled.items()}
-
-
-def _prepared(recording: Recording, zero: bool) -> Track:
-    return recording.prepared(zero=zero).to(OPENFACE)
-
-
-def _features(recording: Recording, encoder: SpeechEncoder) -> np.ndarray:
-    return encoder(recording.waveform())

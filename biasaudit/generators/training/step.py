@@ -5,7 +5,7 @@ third of what it made. The critic's speech branch runs once a turn, for real, fa
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
@@ -173,13 +173,9 @@ class Trainer:
         loss.backward()
         self.optimizers[side].step()
 
-    def weights(self, names: Iterable[str] = ("generator", "critic")) -> dict[str, Tensor]:
-        """The named networks' parameters and buffers."""
-        return {
-            f"{name}.{key}": value
-            for name in names
-            for key, value in self.networks[name].state_dict().items()
-        }
+    def weights(self) -> dict[str, Tensor]:
+        """The parameters and buffers of the generator and the critic."""
+        return {key: each for key, each in self.networks.state_dict().items() if not key.startswith("head.")}
 
     def start_from(self, weights: Mapping[str, Tensor]) -> None:
         """Take the generator and the critic from a finished model."""

@@ -136,7 +136,7 @@ def test_fakes_are_a_third_generated_a_third_listening_and_a_third_silent():
 
 def test_without_listening_windows_fakes_pair_different_recordings():
     examples = make_examples([1, 1, 1], frames=280)
-    assert not examples.has_pools
+    assert not examples.pools
     batch = start(examples=examples, critic_steps=50)[1][0]
     assert (clip_of(batch.speech)[batch.fake_speech[:, 2:]] != clip_of(batch.mismatched)).all()
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biasaudit.core.clock import FPS, runs
+from biasaudit.core.clock import FPS
 from biasaudit.generators.models.neutral.improvisation import Improviser
 from biasaudit.generators.models.neutral.units import near_speech
 from biasaudit.generators.models.recipe import Recipe
+from biasaudit.generators.protocol import Speech
 from biasaudit.motion.layout import CHANNELS, OPENFACE_MODALITIES
-from biasaudit.motion.track import Track
 
 LIPS = np.isin(CHANNELS, ("AU25_r", "AU26_r"))
 MOST_GAIN = 2.0
@@ -46,35 +46,14 @@ class Usual:
         return np.asarray(self.level + gain * (values - talk.mean(axis=0)))
 
 
-@dataclass(frozen=True, eq=False)
-class Finish:
-    """What happens to the network's output, in OpenFace's units."""
-
-    recipe: Recipe
-    usual: Usual
-    improviser: Improviser
-
-    @classmethod
-    def fit(
-        cls,
-        recipe: Recipe,
-        outputs: Sequence[np.ndarray],
-        speaking: Sequence[np.ndarray],
-        targets: Sequence[Track],
-    ) -> "Finish":
-        """From the network's output for training recordings, and what it should have been."""
-        errors = [
-            (target.values - values)[start:stop]
-            for values, target in zip(outputs, targets, strict=True)
-            for start, stop in runs(target.valid)
-        ]
-        return cls(recipe, Usual.fit(outputs, speaking), Improviser.fit(errors))
-
-    def __call__(self, values: np.ndarray, speaking: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        if self.recipe.even_output:
-            values = self.usual.impose(values, speaking)
-        strength = self.recipe.improvisation * np.where(LIPS, self.recipe.lip_share, 1)
-        values = (values + strength * self.improviser.draw(len(values), rng)).astype(np.float32)
-        units = values[:, OPENFACE_MODALITIES["au"]]
-        units.clip(0, STRONGEST_AU, out=units)
-        return values
+def finish(
+    recipe: Recipe, usual: Usual, improviser: Improviser, values: np.ndarray, speech: Speech
+) -> np.ndarray:
+    """What becomes of the network's output, in OpenFace's units."""
+    if recipe.even_output:
+        values = usual.impose(values, speech.speaking)
+    strength = recipe.improvisation * np.where(LIPS, recipe.lip_share, 1)
+    values = (values + strength * improviser.draw(len(values), speech.rng)).astype(np.float32)
+    units = values[:, OPENFACE_MODALITIES["au"]]
+    units.clip(0, STRONGEST_AU, out=units)
+    return values
