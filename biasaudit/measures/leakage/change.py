@@ -48,7 +48,5 @@ def shift(before: Scores, after: Scores, *, windows: float, tests: int = 1) -> S
     redrawn = np.sqrt(CROSS_VALIDATION_FACTOR * 0.5 / windows / gap.speakers)
     error = max(gap.error, BalancedMean.of(old, classes).error, redrawn)
     visible = error * stdtrit(gap.freedom, [1 - ALPHA / tests, POWER]).sum()
-    one_sided = {"p_value": min(tests * paired.p_value / 2, 1)}
-    return Shift(
-        **paired.model_dump() | one_sided, visible=visible if tests * 2.0 ** -len(classes) <= ALPHA else None
-    )
+    one_sided = paired.model_copy(update={"p_value": min(tests * paired.p_value / 2, 1)})
+    return Shift(**dict(one_sided), visible=visible if tests * 2.0 ** -len(classes) <= ALPHA else None)
