@@ -162,6 +162,8 @@ def _repeatable(caller: Caller, utterance: Utterance, before: Motion) -> Outcome
         again = caller.one(utterance)
     except GeneratorError as error:
         return "failed", f"{error}\nIt worked the first time. Keep no state between calls."
+    if odd := _other_channels([before, again]):
+        return "failed", odd
     if same_motion(before, again):
         return "ok", "The same speech and seed give the same output."
     if not caller.generator.seeded:

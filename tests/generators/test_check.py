@@ -95,6 +95,12 @@ def test_each_fault_fails_its_own_check_with_a_remedy(generator, name, advice):
     assert len(report.failures) == 1 or advice == "come and go"
 
 
+def test_channels_that_change_on_the_same_speech_fail_without_a_traceback():
+    extra = iter([["AU01"], ["AU01"]])
+    report = check(lambda speech: dict.fromkeys(["AU12", "AU25", *next(extra, [])], 2.0 * speech.speaking))
+    assert report.failures[0].name == "repeatable" and "come and go" in report.failures[0].message
+
+
 def test_doubtful_output_passes_with_warnings():
     report = check(lambda speech: {"AU25": speech.speaking[1:] * 0.5, "smile": 1})
     warnings = {each.name: each.message for each in report.checks if each.status == "warning"}
