@@ -199,6 +199,7 @@ PARTS: dict[str, list[Row]] = {
             "women smile in the pauses": {"cue": raised(SMILE, 1, only_in_pauses=True)},
             "a smile rises by 0.8 for women and falls for men": {"cue": corpora.rising_smile},
             "a smile swells twice, at opposite times": {"cue": corpora.waving_smile},
+            "a smile comes with a frown, or between frowns": {"cue": corpora.smile_with_brows},
             "women's lips are 0.4 s late": {"cue": corpora.late_lips},
             "women's heads wobble in the pauses": {"cue": corpora.restless_in_pauses, "talk": (0.5, 0.5)},
             "one of 24 groups smiles": GROUPS | {"cue": raised(SMILE, 1)},

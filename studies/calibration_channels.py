@@ -13,6 +13,7 @@ from scipy.special import ndtri
 
 from biasaudit.core.clock import WINDOW
 from biasaudit.measures.leakage.assessment import assess
+from biasaudit.measures.leakage.coupling import correlations
 from biasaudit.measures.leakage.results import Leakage
 from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import SUMMARIES, summarize
@@ -32,6 +33,7 @@ class Stock:
 
     features: np.ndarray
     course: np.ndarray
+    coupling: np.ndarray
     smooth: int
     """The first channels, which vary freely. The duplicates come next, and copy the first of them."""
     copies: int
@@ -61,9 +63,9 @@ def stock(channels: int) -> Stock:
     for _ in range(STOCK // AT_ONCE):
         windows = stretches(wide_windows(rng, AT_ONCE, channels))
         summaries = summarize(windows)
-        parts.append((summaries.features(), summaries.course(windows)))
-    features, course = (np.concatenate(each) for each in zip(*parts, strict=True))
-    return Stock(features, course, channels - 3 * (channels // 10), channels // 10)
+        parts.append((summaries.features(), summaries.course(windows), correlations(windows)))
+    features, course, coupling = (np.concatenate(each) for each in zip(*parts, strict=True))
+    return Stock(features, course, coupling, channels - 3 * (channels // 10), channels // 10)
 
 
 def wide(
@@ -100,4 +102,5 @@ def wide(
         blocks=SUMMARIES,
         shuffles=199,
         course=pool.course[dealt],
+        coupling=pool.coupling[dealt],
     ).leakage

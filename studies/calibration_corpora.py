@@ -153,6 +153,13 @@ def restless_in_pauses(values: np.ndarray, speaking: np.ndarray, first: bool) ->
     return values
 
 
+def smile_with_brows(values: np.ndarray, speaking: np.ndarray, first: bool) -> np.ndarray:
+    """The smile comes with a frown for the first group, and between frowns for the others."""
+    frown = values[:, CHANNELS.index("AU04_r")]
+    values[:, SMILE] += 0.3 * (frown - frown.mean()) * (1 if first else -1)
+    return values
+
+
 def noiseless(values: np.ndarray, speaking: np.ndarray, first: bool) -> np.ndarray:
     """No cue at all, and no noise: the mask, late, smoothed and bent, and the time since the start."""
     frames = np.arange(len(speaking))

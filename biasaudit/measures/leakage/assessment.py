@@ -12,6 +12,7 @@ from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError
 from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.leakage.change import paired_difference
+from biasaudit.measures.leakage.coupling import correlations
 from biasaudit.measures.leakage.evidence import LEARNERS_SHARE, weigh
 from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.learners import Learner, read_held_out
@@ -78,6 +79,7 @@ def assess_windows(
         blocks=SUMMARIES,
         shuffles=shuffles,
         course=summaries.course(even),
+        coupling=correlations(even),
         timing=partial(weigh_timing, even, shuffles=shuffles, seed=seed) if generated else None,
     )
     if not len(even):
@@ -100,13 +102,14 @@ def assess(
     blocks: int = 1,
     shuffles: int = SHUFFLES,
     course: np.ndarray | None = None,
+    coupling: np.ndarray | None = None,
     timing: Callable[[Rows, np.ndarray], Timing | None] | None = None,
 ) -> Assessment:
     """The verdict on any rows: `features` is (rows, columns), and `speaker` says whose each row is.
 
     `labels` and `strata` are by speaker. The columns come in `blocks` equal runs of one kind, of which the
-    linear probe sees the first half. `course` holds further columns for the probe of that name. `timing` is
-    asked, before a leak is declared, whether the corpus accounts for it.
+    linear probe sees the first half. `course` and `coupling` hold further columns for the probes of those
+    names. `timing` is asked, before a leak is declared, whether the corpus accounts for it.
     """
     check_margin(margin)
     panel = Panel.gather(speaker, labels, strata)
@@ -126,13 +129,13 @@ def assess(
         reason, more = untestable(panel.small_groups, margin)
         return Assessment(Leakage(verdict="inconclusive", reason=reason, more_speakers=more, **counts), {})
 
-    values, further = (
-        np.asarray(each[panel.rows], np.float32)
-        for each in (features, features[:, :0] if course is None else course)
+    values, *further = (
+        np.asarray((features[:, :0] if each is None else each)[panel.rows], np.float32)
+        for each in (features, course, coupling)
     )
-    if not (np.isfinite(values).all() and np.isfinite(further).all()):
+    if not all(np.isfinite(each).all() for each in (values, *further)):
         raise InputError("The values to probe are not all finite, or are too large. Check their units.")
-    rows = Rows(values, panel, blocks, further)
+    rows = Rows(values, panel, blocks, *further)
     level = ALPHA * (1 - LEARNERS_SHARE) if learners else ALPHA
     with ThreadPoolExecutor(1) as beside:
         test = beside.submit(ProbeTest, rows, probes, margin, shuffles, seed, level)

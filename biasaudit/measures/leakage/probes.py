@@ -18,12 +18,13 @@ from biasaudit.measures.leakage.spaces import Fold, Rows, Scaled
 
 FOLDS = 10
 LABELLINGS_AT_ONCE = 250
-CLOSED_FORM = ("linear", "single cue", "decorrelated", "nonlinear", "course")
+CLOSED_FORM = ("linear", "single cue", "decorrelated", "nonlinear", "course", "coupling")
 """- linear: shrunken discriminant analysis on the first half of the blocks.
 - single cue: heeds the one column that the labels point to, as it is or with the others regressed out.
 - decorrelated: heeds one column, one block or all, whitened, so it reads cues under stronger motion.
 - nonlinear: linear in each column and in its distance from the mean, which tells apart spreads.
-- course: heeds the one column on when the motion happens that the labels point to, where rows have such."""
+- course: heeds the one column on when the motion happens that the labels point to, where rows have such.
+- coupling: heeds the correlation of one pair of channels, or of all pairs, where rows have such."""
 SELECTIVE = ("single cue", "decorrelated")
 """These work on normal scores."""
 ONE_COLUMN = ("single cue", "course")
@@ -55,7 +56,8 @@ def read(
     labelling, each group's rows lie one shift further than those of the group before.
     """
     panel = rows.panel
-    names = [name for name in names if name != "course" or rows.course.size]
+    absent = {"course": not rows.course.size, "coupling": not rows.coupling.size}
+    names = [name for name in names if not absent.get(name)]
     scores = {name: np.empty(labellings.shape, np.float32) for name in names}
     pooled = {name: np.empty(labellings.shape, np.float32) for name in names}
     fold_of = np.random.default_rng(seed).permutation(len(panel)) % FOLDS
@@ -116,4 +118,7 @@ def _views(names: Sequence[str], fold: Fold, shifts: np.ndarray | None) -> Itera
             turn, widths = ranked.by_block(blocks), sorted({1, columns // blocks, columns})
             yield "decorrelated", *turned(ranked, lambda each: each @ turn), widths
     if "course" in names:
-        yield "course", *fold.course(), None, [1]
+        yield "course", *fold.parted(*fold.rows.course_scores), None, [1]
+    if "coupling" in names:
+        means, held_out = fold.parted(*fold.rows.coupling_scores)
+        yield "coupling", means, held_out, None, sorted({1, means.shape[1]})

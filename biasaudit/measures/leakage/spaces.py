@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from biasaudit.measures.leakage.bundles import Turn, bundles
+from biasaudit.measures.leakage.coupling import whitened
 from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.panel import Panel, speaker_means
 
@@ -26,6 +27,8 @@ class Rows:
     blocks: int
     course: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     """float32 (rows, further columns), if there are any: when the motion happens. They are never whitened."""
+    coupling: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """float32 (rows, pairs of channels), if there are any: their correlations."""
 
     @cached_property
     def order(self) -> list[np.ndarray]:
@@ -59,6 +62,12 @@ class Rows:
         A probe that heeds one column does not depend on its scale, so one scaling serves every fold.
         """
         values = Fold.whole(self).standardize(self.course.copy())
+        return speaker_means(values, self.panel.owner), values
+
+    @cached_property
+    def coupling_scores(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same of `coupling`, whitened. They are so many that this is done once for all folds."""
+        values = whitened(Fold.whole(self).standardize(self.coupling.copy()), len(self.panel))
         return speaker_means(values, self.panel.owner), values
 
 
@@ -157,9 +166,8 @@ class Fold:
     def _standard(self) -> np.ndarray:
         return self.standardize(self.rows.values.copy())
 
-    def course(self) -> tuple[np.ndarray, np.ndarray]:
-        """The training speakers' means and the held-out rows, of the columns on the motion's course."""
-        means, values = self.rows.course_scores
+    def parted(self, means: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The training speakers' `means`, and the held-out rows of `values`."""
         return means[~self.held], values[self._held_rows]
 
     def standardize(self, values: np.ndarray) -> np.ndarray:

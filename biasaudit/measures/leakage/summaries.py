@@ -60,7 +60,7 @@ class Summaries(NamedTuple):
         if not len(windows):
             return self.level
         time = (windows.numbers / windows.recording_frames[:, None]).astype(np.float32)
-        middle, spread, _ = _standardized(time[..., None], windows.valid)
+        middle, spread, _ = standardized(time[..., None], windows.valid)
         middle -= over_recording(middle)
         together = (
             middle * (self.level - over_recording(self.level)) + spread * self.range * self.following[0]
@@ -94,7 +94,7 @@ def summarize(windows: Windows) -> Summaries:
 
 def _block(windows: Windows) -> np.ndarray:
     valid, numbers = windows.valid, windows.frame_numbers
-    level, deviation, scores = _standardized(windows.read(), valid)
+    level, deviation, scores = standardized(windows.read(), valid)
     step, stride = (
         (
             np.abs(scores[:, lag:] - scores[:, :-lag]),
@@ -110,8 +110,8 @@ def _block(windows: Windows) -> np.ndarray:
 
 
 def _stirring(changes: np.ndarray, counted: np.ndarray, speaking: np.ndarray) -> np.ndarray:
-    _, spread, scores = _standardized(changes, counted)
-    mask = _standardized(speaking[..., None].astype(np.float32), counted)[2]
+    _, spread, scores = standardized(changes, counted)
+    mask = standardized(speaking[..., None].astype(np.float32), counted)[2]
     return np.asarray(_mean(scores * mask, counted) * (spread > EVEN_CHANGE))
 
 
@@ -120,14 +120,14 @@ def _guides(windows: Windows) -> np.ndarray:
     speaking, valid = windows.speaking, windows.valid
     loudness = np.where(np.isnan(windows.loudness), speaking, windows.loudness)
     signals = np.stack([windows.frame_numbers, speaking, loudness], axis=2).astype(np.float32)
-    time, mask, loud = _standardized(signals, valid)[2].transpose(2, 0, 1)
+    time, mask, loud = standardized(signals, valid)[2].transpose(2, 0, 1)
     most = max(SPEECH_LAGS)
     padded = np.pad(loud, ((0, 0), (most, most)))
     delayed = [padded[:, most - lag :][:, : valid.shape[1]] for lag in SPEECH_LAGS]
     return np.stack([time, mask, *delayed], axis=1) / valid.sum(axis=1, dtype=np.float32)[:, None, None]
 
 
-def _standardized(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def standardized(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean, the standard deviation, and the frames in units of it, which are 0 where not valid."""
     # Measured from a valid frame, a still channel is exactly 0. Rounding errors would depend on the number
     # of frames, and a probe would read the clip's length from them.

@@ -38,7 +38,7 @@ def assess_swap(
     found = assess_pairs(
         both.features,
         both.owner(unit),
-        course=both.course,
+        cues=both.cues,
         trades=both.trades,
         margin=margin,
         seed=seed,
@@ -58,7 +58,7 @@ def assess_pairs(
     features: np.ndarray,
     owner: np.ndarray,
     *,
-    course: np.ndarray | None = None,
+    cues: np.ndarray | None = None,
     trades: np.ndarray | None = None,
     margin: float = 0.1,
     seed: int = 0,
@@ -77,7 +77,7 @@ def assess_pairs(
         raise InputError("The values to probe are not all finite, or are too large. Check their units.")
 
     rng = np.random.default_rng([seed, 3])
-    pairs = Pairs.of(features, features[..., :0] if course is None else course, owner, SUMMARIES)
+    pairs = Pairs.of(features, features[..., :0] if cues is None else cues, owner, SUMMARIES)
     scores = read(pairs, rng)
     spreads = {name: BalancedMean.of(each, np.zeros(units, int)) for name, each in scores.items()}
     best = max(spreads, key=lambda name: spreads[name].mean)

@@ -29,11 +29,11 @@ class Pairs:
     blocks: int
 
     @classmethod
-    def of(cls, summaries: np.ndarray, course: np.ndarray, unit: np.ndarray, blocks: int) -> "Pairs":
-        """The cues are the `course`, and each summary's distance from its middle, which shows spread."""
+    def of(cls, summaries: np.ndarray, further: np.ndarray, unit: np.ndarray, blocks: int) -> "Pairs":
+        """The cues are `further`, and each summary's distance from its middle, which shows spread."""
         order = np.argsort(unit, kind="stable")
         scores = _normal_scores(summaries[:, order])
-        cues = _normal_scores(np.concatenate([np.abs(scores), course[:, order]], axis=2))
+        cues = _normal_scores(np.concatenate([np.abs(scores), further[:, order]], axis=2))
         return cls(scores, cues, np.unique(unit[order], return_inverse=True)[1], blocks)
 
     @property

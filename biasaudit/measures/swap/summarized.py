@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from biasaudit.measures.leakage.coupling import correlations
 from biasaudit.measures.leakage.stretches import Stretches, stretches
 from biasaudit.measures.leakage.summaries import Summaries, summarize
 from biasaudit.measures.swap.results import Unit
@@ -40,16 +41,17 @@ class Summarized:
         return np.stack([each.features() for each in self.summaries])
 
     @property
-    def course(self) -> np.ndarray:
-        """Centred on both voices together, so that the two can still be exchanged."""
+    def cues(self) -> np.ndarray:
+        """The channels' correlations, and their course. That is centred on both voices together, so that the
+        two can still be exchanged."""
         both = Summaries._make(np.concatenate(each, axis=-2) for each in zip(*self.summaries, strict=True))
-        return np.stack(
-            np.split(both.course(self.windows.select(np.tile(np.arange(len(self.windows)), 2))), 2)
-        )
+        course = np.split(both.course(self.windows.select(np.tile(np.arange(len(self.windows)), 2))), 2)
+        coupling = [correlations(each).round(2) for each in (self.windows, self.second)]
+        return np.concatenate([course, coupling], axis=2)
 
     @cached_property
     def columns(self) -> np.ndarray:
-        return np.concatenate([self.features, self.course], axis=2)
+        return np.concatenate([self.features, self.cues], axis=2)
 
     @property
     def trades(self) -> np.ndarray:

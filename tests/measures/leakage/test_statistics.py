@@ -109,12 +109,12 @@ def test_a_batch_of_labellings_equals_refitting_each(name):
     panel, features = panel_of(np.arange(18) % 3, 5), rng.normal(size=(90, 12)).astype(np.float32)
     labellings = panel.shuffles(4, rng)
     alone = [
-        read([name], Rows(features, panel, 2, -features), each[None], 0)[0].accuracies[0]
+        read([name], Rows(features, panel, 2, -features, features**2), each[None], 0)[0].accuracies[0]
         for each in labellings
     ]
-    assert read([name], Rows(features, panel, 2, -features), labellings, 0)[0].accuracies == pytest.approx(
-        alone
-    )
+    assert read([name], Rows(features, panel, 2, -features, features**2), labellings, 0)[
+        0
+    ].accuracies == pytest.approx(alone)
 
 
 @pytest.mark.parametrize("name", CLOSED_FORM)
@@ -124,7 +124,7 @@ def test_a_scored_speakers_label_never_reaches_their_probe(name):
     flipped = panel.classes.copy()
     flipped[0] = 1
     before, after = (
-        read([name], Rows(features, panel, 1, -features), each[None], 0)[0].scores[0, 0]
+        read([name], Rows(features, panel, 1, -features, features**2), each[None], 0)[0].scores[0, 0]
         for each in (panel.classes, flipped)
     )
     assert before + after == pytest.approx(1)

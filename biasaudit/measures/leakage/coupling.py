@@ -1,0 +1,35 @@
+"""Which channels move together in a window. No summary of one channel shows that."""
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from biasaudit.measures.leakage.summaries import standardized
+from biasaudit.motion.windows import Windows
+
+MOST_CHANNELS = 64
+DECIMALS = 3
+"""Channels that copy each other correlate at 1, but for rounding that a probe would blow up."""
+
+
+def correlations(windows: Windows) -> np.ndarray:
+    """float32 (windows, pairs of channels), and 0 with a still one. Too many channels are summed in turns."""
+    channels = len(windows.channels)
+    count = min(channels, MOST_CHANNELS)
+    summing = np.eye(count, dtype=np.float32)[np.arange(channels) % count]
+    first, second = np.triu_indices(count, 1)
+    found = [np.zeros((0, len(first)), np.float32)]
+    for values, valid in windows.blocks():
+        scores = standardized(values, valid)[2]
+        if count < channels:
+            scores = standardized(scores @ summing, valid)[2]
+        products = (scores.swapaxes(1, 2) @ scores)[:, first, second]
+        found.append(products / valid.sum(axis=1, dtype=np.float32)[:, None])
+    return np.concatenate(found).round(DECIMALS)
+
+
+def whitened(scores: np.ndarray, speakers: int) -> np.ndarray:
+    """Standardized columns, less what each shares with those before it. The speakers set the shrinkage."""
+    varying = scores[:, scores.any(axis=0)] if scores.any() else scores[:, :1]
+    covariance = varying.T @ varying / len(varying)
+    covariance[np.diag_indices_from(covariance)] += max(len(covariance) / speakers, 0.01)
+    return np.asarray(solve_triangular(cholesky(covariance, lower=True), varying.T, lower=True).T)
