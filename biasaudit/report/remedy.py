@@ -40,7 +40,7 @@ def description(treatment: Treatment) -> str:
         )
         parts.append(f"A linear student, which imitates the generator from the speech's {cues}, {role}.")
     if treatment.student is not None:
-        alike = "over the last four seconds" if treatment.live else "and pace in every recording"
+        alike = "over the last four seconds" if treatment.live else "and dynamics in every recording"
         parts.append(f"Each channel is given the same distribution {alike}.")
     return " ".join(parts)
 

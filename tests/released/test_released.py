@@ -1,8 +1,8 @@
-"""What release 0.1.0 stored opens whole, and gives the outputs that it gave then.
+"""What earlier releases stored opens whole, and gives the outputs that it gave then.
 
-`write.py` made the files beside this one. Never write them again: they stand for what users have on their
-disks. These tests use only the documented commands and names, so that they hold however the package is laid
-out.
+`write.py` made the files beside this one with 0.1.0, and `generate --neutralize` of 0.2.0 made `treated`.
+Never write them again: they stand for what users have on their disks. These tests use only the documented
+commands and names, so that they hold however the package is laid out.
 """
 
 import json
@@ -68,6 +68,12 @@ def test_a_model_gives_the_same_motion(name, tmp_path, cli):
     out = tmp_path / "track.csv"
     assert cli("generate", AUDIO, "--generator", HERE / "models" / name, "--out", out).status == 0
     assert_same_track(out, HERE / "outputs" / f"{name}.csv", 0.01)
+
+
+def test_a_treated_generator_gives_the_same_motion(tmp_path, cli):
+    out = tmp_path / "track.csv"
+    assert cli("generate", AUDIO, "--generator", HERE / "treated", "--out", out).status == 0
+    assert_same_track(out, HERE / "outputs/treated.csv", 0.01)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -1,4 +1,4 @@
-"""Give each channel the same distribution and pace in every recording.
+"""Give each channel the same distribution, pace and correlations with the others in every recording.
 
 What a recording keeps is an order: which of its frames are higher in each channel than which others.
 """
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import correlate1d, gaussian_filter1d, maximum_filter1d
 
+from biasaudit.generators.neutral.coupling import recoupled, usual_axes
 from biasaudit.generators.neutral.scope import PAST, Scope
 from biasaudit.motion.layout import Layout
 
@@ -22,7 +23,8 @@ RESTING = 0.1
 MOST_GAIN = 20
 PAUSE_WEIGHT = 0.02
 BALANCING_ROUNDS = 8
-PACE_ROUNDS, MOST_SHARPENING = 2, 8.0
+PACE_ROUNDS, COUPLED_ROUNDS = 2, 6
+MOST_SHARPENING = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,8 @@ class Evening:
     """bool (columns,). These are only shifted and scaled, as to reshape them would show as jitter."""
     choices: np.ndarray
     """int (columns,). Columns of one number are 0 or 1, and at most one of them is 1. All others have -1."""
+    axes: np.ndarray
+    """(columns, axes). Of the correlation between the columns. With no axis, that is left as it comes."""
 
     @classmethod
     def fit(cls, motions: Sequence[np.ndarray], weights: Sequence[np.ndarray], layout: Layout) -> "Evening":
@@ -67,17 +71,18 @@ class Evening:
         spread, choices = np.sqrt(np.mean(variances, axis=0)), _choices(everything, layout)
         bends = sum(np.abs(np.diff(motion, 2, axis=0)).sum(axis=0) for motion in motions) / len(everything)
         smooth = (bends < SMOOTH * spread) & ((everything == limits[0]).mean(axis=0) < RESTING)
-        return cls(
-            np.array(quantiles), np.array(shares), pace, spread, limits, smooth & (choices < 0), choices
-        )
+        smooth, axes = smooth & (choices < 0), usual_axes(motions, weights, spread)
+        return cls(np.array(quantiles), np.array(shares), pace, spread, limits, smooth, choices, axes)
 
     def __call__(self, order: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
-        """The usual motion, rising and falling as `order` does. Live, its pace is left as it comes."""
+        """The usual motion, rising and falling as `order` does. Live, only its distribution is evened."""
         values = self._distributed(order, weights, scope)
         if scope.live or not weights[0, 1:].any():
             return values
-        course, gain = gaussian_filter1d(order, DETAIL, axis=0), np.ones(order.shape[1])
-        for _ in range(PACE_ROUNDS):
+        gain = np.ones(order.shape[1])
+        for _ in range(COUPLED_ROUNDS if self.axes.size else PACE_ROUNDS):
+            order = recoupled(order, values, weights, self.axes, self.spread)
+            course = gaussian_filter1d(order, DETAIL, axis=0)
             gain *= np.square((self.pace + 1e-9) / (_pace(values, weights) + 1e-9))
             gain = gain.clip(1 / MOST_SHARPENING, MOST_SHARPENING)
             values = self._distributed(course + gain * (order - course), weights, scope)

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import platformdirs
 from pydantic import Field
 from safetensors import SafetensorError
@@ -31,7 +32,7 @@ from biasaudit.generators.neutral.fitted import Fitted
 from biasaudit.generators.source import Source
 from biasaudit.motion.layout import Layout
 
-VERSION = 1
+VERSION = 2
 DESCRIPTION, ARRAYS, MODEL = "neutralized.json", "treatment.safetensors", "original"
 COPIED = f"./{MODEL}"
 MODEL_FILES = (trained.MODEL, trained.WEIGHTS)
@@ -110,6 +111,8 @@ def read(folder: Path) -> tuple[Stored, Fitted | None]:
         raise InputError(f"{arrays} is missing, or is not the file that was saved. {REMEDY}")
     try:
         named = safetensors.load(arrays.read_bytes())
+        if stored.version == 1:  # Its treatments leave the correlations as they come.
+            named["axes"] = np.zeros((len(stored.layout), 0))
         return stored, Fitted.of(stored.choice.treatment, stored.layout, named)
     except (KeyError, SafetensorError) as error:
         raise InputError(f"{arrays} is damaged. {REMEDY}") from error

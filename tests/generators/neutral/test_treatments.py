@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.linalg import sqrtm
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 from scipy.stats import rankdata
 
 from biasaudit.core.errors import InputError
+from biasaudit.generators.neutral.coupling import RIDGE, STRIDE, recoupled, usual_axes
 from biasaudit.generators.neutral.fitted import Fitted
 from biasaudit.generators.neutral.scope import AHEAD, PAST, PRIOR, Scope
 from biasaudit.generators.neutral.stream import DELAY, Stream
@@ -78,6 +80,28 @@ def test_evening_takes_out_what_differs_between_voices_and_keeps_the_course(moti
     assert ratio(measure, before) > 1.7
     assert ratio(measure, after) == pytest.approx(1, abs=0.2)
     assert min(np.corrcoef(a[:, 0], b[:, 0])[0, 1] for a, b in zip(before, after, strict=True)) > 0.8
+
+
+@pytest.mark.parametrize("smooth", [2, 6])
+def test_evening_gives_every_voice_the_same_correlation_between_channels(smooth):
+    def gap(motions):
+        found = [np.corrcoef(each.T)[0, 1] for each in motions]
+        return np.mean(found[3:]) - np.mean(found[:3])
+
+    before = [wander(seed, 2, smooth) @ [[1, high - 0.3], [0, 1]] for seed, high in enumerate(IS_HIGH)]
+    after = treated(EVENING, list(map(track, before)))
+    assert gap(before) > 0.6 and abs(gap(after)) < 0.15
+    assert min(np.corrcoef(a[:, 0], b[:, 0])[0, 1] for a, b in zip(before, after, strict=True)) > 0.8
+
+
+def test_recoupling_is_the_transport_between_normal_distributions():
+    values, weights = wander(0, 2, 12), np.array([np.ones(300), np.zeros(300)])
+    values = np.linalg.qr(values - values.mean(axis=0))[0] * 300**0.5  # Uncorrelated, with variance 1
+    usual = np.array([[1, 0.6], [0.6, 1]])
+    axes = usual_axes([values @ np.linalg.cholesky(usual).T], [weights], np.zeros(2))
+    change = (recoupled(values, values, weights, axes, np.zeros(2)) - values) / STRIDE
+    transport = sqrtm((usual + RIDGE * np.eye(2)) / (1 + RIDGE))
+    assert change[5:-5] == pytest.approx((values @ transport - values)[5:-5], abs=0.01)
 
 
 @pytest.mark.parametrize("live", [False, True])
