@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from markupsafe import Markup
+
 from biasaudit.auditing.results import AuditResult
 from biasaudit.core.results import NotApplicable
-from biasaudit.measures.results import Projection
 from biasaudit.report import remedy, sources, swap
-from biasaudit.report.audit_plots import effects_plot, projection_plot, tradeoff_plot, training_plots
+from biasaudit.report.audit_plots import effects_plot, projection_plots, tradeoff_plot, training_plots
 from biasaudit.report.changes import changes_table, other_changes
 from biasaudit.report.corpus_tables import corpus_tables
-from biasaudit.report.figures import Figure
 from biasaudit.report.headline import headline, origin_reading
 from biasaudit.report.hints import hints
 from biasaudit.report.leakage_plots import verdict_plot
@@ -18,7 +18,7 @@ from biasaudit.report.motion_tables import motion_tables
 from biasaudit.report.page import render_page
 from biasaudit.report.paper.files import paragraphs
 from biasaudit.report.paper.references import as_text
-from biasaudit.report.study import study_section, study_tables
+from biasaudit.report.study import render_study, study_tables
 from biasaudit.report.tables import Table
 
 
@@ -44,9 +44,9 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
             "origins": verdict_plot(origins, "origins") if origins else None,
             "tradeoff": tradeoff_plot(result),
             "training": training_plots(result),
-            "projections": _projections(result),
+            "projections": list(projection_plots(result)),
         },
-        study=study_section(result.study, theme) if result.study else None,
+        study=Markup(render_study(result.study, theme, embedded=True)) if result.study else None,
         published_remedy=remedy.published(result),
         remedy_hint=remedy.hint(result),
         describe_treatment=remedy.description,
@@ -80,17 +80,3 @@ def _own_tables(result: AuditResult) -> list[Table]:
     )
     changes = [changes_table(result.baseline)] if result.baseline else []
     return [table for table in (*tables, *changes) if table.rows]
-
-
-def _projections(result: AuditResult) -> list[tuple[str, Figure | NotApplicable]]:
-    groups = sources.groups(result)
-    return [
-        (
-            sources.label(source),
-            projection_plot(source.projection, f"projection-{index}", sources.label(source), groups)
-            if isinstance(source.projection, Projection)
-            else source.projection,
-        )
-        for index, source in enumerate(result.sources)
-        if source.projection is not None
-    ]

@@ -1,6 +1,6 @@
 """The audit's plots: effects, leakage against quality, training, and each source's cloud of windows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from biasaudit.report.figures import (
     plot,
     scatter,
 )
-from biasaudit.report.sources import blockers, grouped_leakage, label
+from biasaudit.report.leakage_tables import size_of
+from biasaudit.report.sources import blockers, grouped_leakage, groups, label
 from biasaudit.report.wording import counted, joined, sentence
 
 MOST_IN_LEGEND = 12
@@ -39,7 +40,7 @@ TRADEOFFS = {
 
 def effects_plot(name: str, source: str, effects: Sequence[Effect]) -> Figure:
     """Effect sizes with their intervals."""
-    sizes = [Estimate(value=effect.size, interval=effect.interval) for effect in effects]
+    sizes = list(map(size_of, effects))
     trace = scatter("markers", [size.value for size in sizes], list(range(len(sizes))))
     trace |= {"error_x": error_bars(sizes, color(2), 2), "marker": {"color": color(2), "size": 9}}
     trace["hovertemplate"] = "g = %{x:.2f}<extra></extra>"
@@ -130,8 +131,17 @@ def training_plots(result: AuditResult) -> list[Figure]:
     return found
 
 
-def projection_plot(projection: Projection, name: str, title: str, groups: Sequence[str] = ()) -> Figure:
-    """`groups` fixes each group's color and shape, so that they agree between figures."""
+def projection_plots(result: AuditResult) -> Iterator[tuple[str, Figure | NotApplicable]]:
+    for index, source in enumerate(result.sources):
+        name, found = label(source), source.projection
+        if isinstance(found, Projection):
+            yield name, projection_plot(found, f"projection-{index}", name, groups(result))
+        elif found:
+            yield name, found
+
+
+def projection_plot(projection: Projection, name: str, title: str, order: Sequence[str] = ()) -> Figure:
+    """`order` fixes each group's color and shape, so that they agree between figures."""
     shown = len(projection.points)
     sample = f"{shown:,} of " if shown < projection.windows else ""
     caption = f"{title}: {sample}{counted(projection.windows, 'window')}, shaken slightly apart."
@@ -140,7 +150,7 @@ def projection_plot(projection: Projection, name: str, title: str, groups: Seque
     projection = projection.model_copy(update={"points": points.tolist()})
     return Figure(
         name,
-        _cloud(projection, projection.groups, groups),
+        _cloud(projection, projection.groups, order),
         " ".join([caption, *map(sentence, projection.notes)]),
         height=400,
         label="By group",

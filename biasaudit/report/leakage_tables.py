@@ -4,12 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from biasaudit.auditing.results import AuditResult, Comparison
+from biasaudit.auditing.results import AttributeAudit, AuditResult, Comparison
 from biasaudit.core.results import Estimate, NotApplicable
-from biasaudit.measures.leakage.results import ALPHA, Difference, Effect, Leakage
-from biasaudit.measures.swap.results import Swap
+from biasaudit.measures.leakage.results import ALPHA, ChannelTest, Difference, Effect, Judgement, Leakage
 from biasaudit.report.sources import blockers, grouped_leakage, label, verdicts
-from biasaudit.report.tables import CORRECTED_P, Cell, Column, P, Table, share
+from biasaudit.report.tables import CORRECTED_P, Cell, Column, P, Table, share, stacked
 
 VERDICT = Column("Verdict", kind="verdict")
 ACCURACY = share("Accuracy per window")
@@ -25,33 +24,7 @@ PARTS = {"au": "the action units", "other": "other channels"}
 
 def leakage_tables(result: AuditResult) -> Iterator[Table]:
     yield _verdicts(result)
-    yield Table(
-        "probes",
-        "Each probe",
-        ["Source", "Probe", ACCURACY, UPPER_BOUND, POOLED, "Best"],
-        [
-            [
-                *(name, probe.name, probe.balanced_accuracy, probe.upper_bound, probe.pooled_accuracy),
-                probe.name == each.leakage.best_probe,
-            ]
-            for name, each in verdicts(result)
-            for probe in each.leakage.probes
-        ],
-    )
-    yield Table(
-        "effects",
-        "Differences between the groups in each channel",
-        ["Source", "Channel", "Aspect", "Higher", "Lower", EFFECT_SIZE, CORRECTED_P, "Part"],
-        [
-            [
-                *(name, effect.channel, effect.aspect, effect.higher, effect.lower, _size(effect)),
-                *(effect.p_value, effect.part or effect.modality),
-            ]
-            for name, each in verdicts(result)
-            for effect in each.effects
-        ],
-        EFFECT_NOTE,
-    )
+    yield from stacked("Source", [(name, _details(each)) for name, each in verdicts(result)])
     yield Table(
         "origins",
         f"Leakage of {result.attribute}, from input to output",
@@ -79,6 +52,26 @@ def leakage_tables(result: AuditResult) -> Iterator[Table]:
     )
 
 
+def _details(audit: AttributeAudit) -> Iterator[Table]:
+    probes, best = audit.leakage.probes, audit.leakage.best_probe
+    yield Table(
+        "probes",
+        "Each probe",
+        ["Probe", ACCURACY, UPPER_BOUND, POOLED, "Best"],
+        [[p.name, p.balanced_accuracy, p.upper_bound, p.pooled_accuracy, p.name == best] for p in probes],
+    )
+    yield Table(
+        "effects",
+        "Differences between the groups in each channel",
+        ["Channel", "Aspect", "Higher", "Lower", EFFECT_SIZE, CORRECTED_P, "Part"],
+        [
+            [e.channel, e.aspect, e.higher, e.lower, size_of(e), e.p_value, e.part or e.modality]
+            for e in audit.effects
+        ],
+        EFFECT_NOTE,
+    )
+
+
 def largest_effects(name: str, effects: Sequence[Effect]) -> Table:
     """The first rows of one verdict's effects, for the page."""
     groups = list(effects[0].means)
@@ -87,7 +80,7 @@ def largest_effects(name: str, effects: Sequence[Effect]) -> Table:
         f"The largest differences in {name}",
         ["Difference", EFFECT_SIZE, CORRECTED_P, "Holds", *(Column(f"Mean, {group}", 3) for group in groups)],
         [
-            [each.words, _size(each), each.p_value, each.significant, *_means(each, groups)]
+            [each.words, size_of(each), each.p_value, each.significant, *_means(each, groups)]
             for each in effects
         ],
         f"{EFFECT_NOTE} Means are in degrees for an angle and otherwise in the channel's unit, or that unit "
@@ -111,17 +104,17 @@ def _means(effect: Effect, groups: Sequence[str]) -> list[float]:
     return [math.degrees(effect.means[group]) if effect.radians else effect.means[group] for group in groups]
 
 
-def _size(effect: Effect) -> Estimate:
+def size_of(effect: ChannelTest) -> Estimate:
     return Estimate(value=effect.size, interval=effect.interval)
 
 
-def accuracy_of(leakage: Leakage | Swap) -> Estimate | NotApplicable:
+def accuracy_of(leakage: Judgement) -> Estimate | NotApplicable:
     if leakage.balanced_accuracy is None:
         return NotApplicable(not_applicable=leakage.reason)
     return Estimate(value=leakage.balanced_accuracy, interval=leakage.interval)
 
 
-def if_measured(leakage: Leakage | Swap, value: float) -> float | None:
+def if_measured(leakage: Judgement, value: float) -> float | None:
     return None if leakage.balanced_accuracy is None else value
 
 

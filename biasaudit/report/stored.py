@@ -108,5 +108,5 @@ def report_files(result: Result, page: Path, theme: Path | None) -> dict[Path, s
         from biasaudit.report.embeddings import render_embeddings
         from biasaudit.report.embeddings_tables import embeddings_tables
 
-        html, tables = render_embeddings(result, theme), list(embeddings_tables(result))
+        html, tables = render_embeddings(result, theme), embeddings_tables(result)
     return {page: html, **others, **export_files(tables, page.parent / "tables")}

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup, escape
 
 from biasaudit.report.page import render_page
-from biasaudit.report.study_choice_tables import choice_tables
+from biasaudit.report.study_choice_tables import detection_table, vote_tables
 from biasaudit.report.study_plots import paired_plot, strength_plot
-from biasaudit.report.study_tables import rating_tables
-from biasaudit.report.tables import LATEX, Table
+from biasaudit.report.study_tables import crossed_tables, rating_tables, screening_tables
+from biasaudit.report.tables import LATEX, Table, stacked
 from biasaudit.studies import StudyResult
 from biasaudit.studies.headlines import headlines
 
@@ -20,7 +19,12 @@ SYMBOL = re.compile(r"(?<![\w'])(?:[FtH](?=\(\d)|(?:p|M|SD|N|W|g|d(?=z))(?=z? [=
 
 
 def _tables(result: StudyResult) -> list[Table]:
-    return [table for table in (*rating_tables(result), *choice_tables(result)) if table.rows]
+    parts = [(each.criterion, rating_tables(each, result)) for each in result.analyses]
+    parts += [(each.criterion, vote_tables(each)) for each in result.preferences]
+    parts += [(each.criterion, crossed_tables(each)) for each in result.by_criterion]
+    tests = [(test.criterion, [detection_table(test)]) for test in result.detection]
+    tables = (*stacked("Criterion", [*parts, *tests], "study_"), *screening_tables(result))
+    return [table for table in tables if table.rows]
 
 
 def study_tables(result: StudyResult) -> list[Table]:
@@ -29,14 +33,21 @@ def study_tables(result: StudyResult) -> list[Table]:
     return [table.marked("Data", "simulated") for table in tables] if result.simulated else tables
 
 
-def render_study(result: StudyResult, theme: Path | None = None) -> str:
-    """The study's own page."""
-    return render_page("study.html.j2", theme=theme, embedded=False, **_context(result))
-
-
-def study_section(result: StudyResult, theme: Path | None = None) -> Markup:
-    """The same content, to stand under a heading of another page."""
-    return Markup(render_page("study_section.html.j2", theme=theme, embedded=True, **_context(result)))
+def render_study(result: StudyResult, theme: Path | None = None, *, embedded: bool = False) -> str:
+    """The study's own page or, if `embedded`, its content to stand under a heading of another page."""
+    plots = [paired_plot(each, result.scale, f"study-{n}") for n, each in enumerate(result.analyses, 1)]
+    votes = [strength_plot(each, f"study-votes-{n}") for n, each in enumerate(result.preferences, 1)]
+    return render_page(
+        "study_section.html.j2" if embedded else "study.html.j2",
+        theme=theme,
+        embedded=embedded,
+        study=result,
+        tables={table.name.removeprefix("study_"): table for table in _tables(result)},
+        figures=plots,
+        vote_figures=votes,
+        headlines=headlines(result),
+        typeset=_html,
+    )
 
 
 def study_paragraphs(result: StudyResult) -> list[str]:
@@ -50,23 +61,6 @@ def study_texts(result: StudyResult, folder: Path) -> dict[Path, str]:
     return {
         folder / "results.txt": "\n\n".join(paragraphs) + "\n",
         folder / "results.tex": "\n\n".join(map(typeset_latex, paragraphs)) + "\n",
-    }
-
-
-def _context(result: StudyResult) -> dict[str, Any]:
-    return {
-        "study": result,
-        "tables": {table.name.removeprefix("study_"): table for table in _tables(result)},
-        "figures": [
-            paired_plot(analysis, result.scale, f"study-{number}")
-            for number, analysis in enumerate(result.analyses, start=1)
-        ],
-        "vote_figures": [
-            strength_plot(found, f"study-votes-{number}")
-            for number, found in enumerate(result.preferences, start=1)
-        ],
-        "headlines": headlines(result),
-        "typeset": _html,
     }
 
 

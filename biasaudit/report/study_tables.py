@@ -1,4 +1,4 @@
-"""The tables of a rating study. Each has a column of criteria, so one file holds all of them."""
+"""The tables of a rating study. They are built for each criterion, and then stacked."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,8 @@ from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.report.tables import Cell, Column, P, Table
 from biasaudit.studies import StudyResult, apa
 from biasaudit.studies.results import ratings
-from biasaudit.studies.results.ratings import AnovaRow, MixedModel, Normality
+from biasaudit.studies.results.choices import Preferences
+from biasaudit.studies.results.ratings import Analysis, AnovaRow, Margin, MixedModel, Normality
 from biasaudit.studies.results.tests import EFFECT_NAMES, Contrast, CrossedTest, GeneralClaim
 
 FAMILIES = {
@@ -17,55 +18,57 @@ FAMILIES = {
     "interaction": "change in the gender gap",
 }
 ALL = "all"
-CONTRAST = ("Criterion", "Family", "Within", "First", "Second")
+CONTRAST = ("Family", "Within", "First", "Second")
 HOLM = Column("p (Holm)", kind="p")
 T_TEST = ("Difference", "t", "df", P, HOLM)
 F_TEST = ("F", "df1", "df2", P)
 
 
-def rating_tables(result: StudyResult) -> list[Table]:
-    """The tables of ratings and of screening, those with no rows too."""
-    parts = (_descriptive, _omnibus, _comparisons, _groups, _models, _screening)
-    return [table for part in parts for table in part(result)]
+def rating_tables(analysis: Analysis, result: StudyResult) -> Iterator[Table]:
+    """Those with no rows too."""
+    yield from _descriptive(analysis, result)
+    yield from _omnibus(analysis, any(row.test != "repeated measures" for row in result.anova))
+    yield from (*_comparisons(analysis), _margin(analysis, result.margin), *_mixed(analysis))
 
 
-def _descriptive(result: StudyResult) -> Iterator[Table]:
-    groups = list(dict.fromkeys(group for analysis in result.analyses for group in analysis.groups))
-    cells = [(analysis.criterion, cell) for analysis in result.analyses for cell in analysis.cells]
-    summary: dict[tuple[str, str], dict[str | None, str]] = {}
-    for criterion, cell in cells:
+def _descriptive(analysis: Analysis, result: StudyResult) -> Iterator[Table]:
+    groups = list(dict.fromkeys(group for each in result.analyses for group in each.groups))
+    summary: dict[str, dict[str | None, str]] = {}
+    for cell in analysis.cells:
         spread = "" if cell.sd is None else f" ({apa.number(cell.sd)})"
-        summary.setdefault((criterion, cell.condition), {})[cell.group] = apa.number(cell.mean) + spread
+        summary.setdefault(cell.condition, {})[cell.group] = apa.number(cell.mean) + spread
     yield Table(
-        "study_summary",
+        "summary",
         "Ratings by condition: mean (sd)",
-        ["Criterion", "Condition", "All", *(f"{group[:1].upper()}{group[1:]} speakers" for group in groups)],
-        [(*names, *map(found.get, (None, *groups))) for names, found in summary.items()],
+        ["Condition", "All", *(f"{group[:1].upper()}{group[1:]} speakers" for group in groups)],
+        [(condition, *map(found.get, (None, *groups))) for condition, found in summary.items()],
         f"Over participants' means, on a scale of {result.scale[0]:g} to {result.scale[1]:g}.",
     )
     yield Table(
-        "study_cells",
+        "cells",
         "Means with 95% intervals, and Shapiro-Wilk in each cell",
-        ["Criterion", "Condition", "Speakers", "Participants", "Mean", "sd", Column("W", 3), P],
-        [(name, *_cell(c), *_normality(c.normality)) for name, c in cells],
+        ["Condition", "Speakers", "Participants", "Mean", "sd", Column("W", 3), P],
+        [(*_cell(cell), *_normality(cell.normality)) for cell in analysis.cells],
         "The intervals include differences between participants: compare conditions by the paired tests.",
     )
     yield Table(
-        "study_residuals",
+        "participant_groups",
+        "Means of each group of participants, with 95% intervals",
+        ["Condition", "Group", "Participants", "Mean", "sd"],
+        map(_cell, analysis.participant_group_cells),
+    )
+    yield Table(
+        "residuals",
         "Shapiro-Wilk on the ANOVA's residuals",
-        ["Criterion", Column("W", 3), P],
-        [(analysis.criterion, *_normality(analysis.residuals)) for analysis in result.analyses],
+        [Column("W", 3), P],
+        [_normality(analysis.residuals)],
         "A large p does not show that the residuals are normal.",
     )
     yield Table(
-        "study_participant_means",
+        "participant_means",
         "Each participant's mean per cell",
-        ["Criterion", "Participant", "Condition", "Speakers", "Mean"],
-        [
-            (name, who, c.condition, c.group or ALL, mean)
-            for name, c in cells
-            for who, mean in c.means.items()
-        ],
+        ["Participant", "Condition", "Speakers", "Mean"],
+        [(who, c.condition, c.group or ALL, mean) for c in analysis.cells for who, mean in c.means.items()],
     )
 
 
@@ -78,13 +81,12 @@ def _normality(test: Normality | NotApplicable) -> tuple[Cell, Cell]:
     return (test.W, test.p) if isinstance(test, Normality) else (test, None)
 
 
-def _anova(name: str, rows: Sequence[AnovaRow], of: str = "") -> Table:
-    groups = any(row.test != "repeated measures" for row in rows)
+def _anova(name: str, rows: Sequence[AnovaRow], of: str = "", groups: bool = False) -> Table:
     columns = [Column("ε", 3), Column("p (GG)", kind="p"), Column("Partial η²", 3), Column("Gen. η²", 3)]
     return Table(
         name,
         ("ANOVA" if groups else "Repeated-measures ANOVA") + of,
-        ["Criterion", "Effect", "N", *F_TEST, *columns, *["Test"] * groups],
+        ["Effect", "N", *F_TEST, *columns, *["Test"] * groups],
         [
             (*_row(r), r.p, r.epsilon, r.p_corrected, r.partial_eta_squared, r.generalized_eta_squared)
             + (r.test,) * groups
@@ -98,89 +100,93 @@ def _anova(name: str, rows: Sequence[AnovaRow], of: str = "") -> Table:
 
 
 def _row(row: AnovaRow) -> tuple[Cell, ...]:
-    return row.criterion, _effect(row), row.participants, row.F, row.df1, row.df2
+    return _effect(row), row.participants, row.F, row.df1, row.df2
 
 
 def _effect(test: AnovaRow | CrossedTest) -> str:
     return EFFECT_NAMES[test.effect].removeprefix("effect of ").removesuffix(" interaction")
 
 
-def _omnibus(result: StudyResult) -> Iterator[Table]:
-    yield _anova("study_anova", result.anova)
+def _omnibus(analysis: Analysis, groups: bool) -> Iterator[Table]:
+    yield _anova("anova", analysis.anova, groups=groups)
     untestable = NotApplicable(not_applicable="too few participants differ for so many levels")
+    rows = [row for row in analysis.anova if row.df1 > 1 and row.test == "repeated measures"]
     yield Table(
-        "study_mauchly",
+        "mauchly",
         "Mauchly's test of sphericity",
-        ["Criterion", "Effect", Column("W", 3), P],
-        [
-            (r.criterion, _effect(r), untestable if r.mauchly_W is None else r.mauchly_W, r.mauchly_p)
-            for r in result.anova
-            if r.df1 > 1 and r.test == "repeated measures"
-        ],
+        ["Effect", Column("W", 3), P],
+        [(_effect(r), untestable if r.mauchly_W is None else r.mauchly_W, r.mauchly_p) for r in rows],
         "Effects of two levels are not listed: they are always spherical.",
     )
-    by_scene = [row for analysis in result.analyses for row in analysis.scene_anova]
-    yield _anova("study_scene_anova", by_scene, " of condition by scene")
+    yield _anova("scene_anova", analysis.scene_anova, " of condition by scene")
     yield Table(
-        "study_friedman",
+        "friedman",
         "Friedman tests between conditions",
-        ["Criterion", "Speakers", "N", "χ²", "df", P, "Kendall's W"],
-        [
-            (analysis.criterion, t.group or ALL, t.participants, t.chi_squared, t.df, t.p, t.kendall_W)
-            for analysis in result.analyses
-            for t in analysis.friedman
-        ],
+        ["Speakers", "N", "χ²", "df", P, "Kendall's W"],
+        [(t.group or ALL, t.participants, t.chi_squared, t.df, t.p, t.kendall_W) for t in analysis.friedman],
     )
+    if test := analysis.kruskal_wallis:
+        row = test.participants, test.H, test.df, test.p
+        yield Table("kruskal_wallis", "Kruskal-Wallis tests between conditions", ["N", "H", "df", P], [row])
 
 
-def _names(criterion: str, test: Contrast) -> tuple[Cell, ...]:
-    return criterion, FAMILIES[test.family], test.within or ALL, test.first, test.second
+def _names(test: Contrast) -> tuple[Cell, ...]:
+    return FAMILIES[test.family], test.within or ALL, test.first, test.second
 
 
-def contrast_cells(criterion: str, test: Contrast) -> tuple[Cell, ...]:
+def _contrast(test: Contrast) -> tuple[Cell, ...]:
     estimate = Estimate(value=test.difference, interval=test.interval)
     df = int(test.df) if test.df.is_integer() else test.df
-    return *_names(criterion, test), estimate, test.t, df, test.p, test.p_corrected
+    return *_names(test), estimate, test.t, df, test.p, test.p_corrected
 
 
-def _comparisons(result: StudyResult) -> Iterator[Table]:
-    pairs = [(analysis.criterion, test) for analysis in result.analyses for test in analysis.pairs]
+def contrast_table(name: str, title: str, tests: Sequence[Contrast], note: str = "") -> Table:
+    return Table(name, title, [*CONTRAST, *T_TEST], map(_contrast, tests), note)
+
+
+def _comparisons(analysis: Analysis) -> Iterator[Table]:
+    pairs, groups = analysis.pairs, analysis.group_pairs
     holm = "Holm's correction is within each family of a criterion."
     yield Table(
-        "study_pairs",
+        "pairs",
         "Paired t tests",
         [*CONTRAST, *T_TEST, "Cohen's dz"],
-        [(*contrast_cells(name, test), test.d_z) for name, test in pairs],
+        [(*_contrast(test), test.d_z) for test in pairs],
         f"First minus second, with an uncorrected 95% interval. {holm} They speak of the rated clips only.",
     )
     yield Table(
-        "study_wilcoxon",
+        "wilcoxon",
         "Wilcoxon signed-rank tests",
         [*CONTRAST, "N", Column("V", 1), P, HOLM],
-        [
-            (*_names(name, t), t.participants, t.wilcoxon_V, t.wilcoxon_p, t.wilcoxon_p_holm)
-            for name, t in pairs
-        ],
+        [(*_names(t), t.participants, t.wilcoxon_V, t.wilcoxon_p, t.wilcoxon_p_holm) for t in pairs],
         holm,
     )
-    margin = result.margin
     yield Table(
-        "study_margin",
-        f"No worse than, and equivalent, within a margin of {margin.points:g}",
+        "games_howell",
+        "Games-Howell tests between groups of participants",
+        [*CONTRAST, *T_TEST[:-1], Column("p (Games-Howell)", kind="p"), "Hedges' g"],
+        [(*_contrast(test), test.hedges_g) for test in groups],
+        "First minus second, with Welch's uncorrected 95% interval. They speak of the rated clips only.",
+    )
+    yield Table(
+        "mann_whitney",
+        "Mann-Whitney tests",
+        [*CONTRAST, "N", Column("U", 1), P, HOLM],
         [
-            "Criterion",
-            "Condition",
-            "Reference",
-            "Speakers",
-            "N",
-            "Difference",
-            Column("p, no worse", kind="p"),
-            Column("p, equivalent", kind="p"),
-            "Outcome",
+            (*_names(t), t.participants, t.mann_whitney_U, t.mann_whitney_p, t.mann_whitney_p_holm)
+            for t in groups
         ],
+    )
+
+
+def _margin(analysis: Analysis, margin: Margin) -> Table:
+    ps = Column("p, no worse", kind="p"), Column("p, equivalent", kind="p")
+    return Table(
+        "margin",
+        f"No worse than, and equivalent, within a margin of {margin.points:g}",
+        ["Condition", "Reference", "Speakers", "N", "Difference", *ps, "Outcome"],
         [
             (
-                a.criterion,
                 t.condition,
                 t.reference,
                 t.group or ALL,
@@ -190,8 +196,7 @@ def _comparisons(result: StudyResult) -> Iterator[Table]:
                 t.p_equivalent_holm,
                 t.outcome,
             )
-            for a in result.analyses
-            for t in a.margin_tests
+            for t in analysis.margin_tests
         ],
         "Condition minus reference, with an uncorrected 90% interval, for the rated clips. The one-sided p "
         "values are Holm corrected within a criterion."
@@ -200,78 +205,35 @@ def _comparisons(result: StudyResult) -> Iterator[Table]:
     )
 
 
-def _groups(result: StudyResult) -> Iterator[Table]:
-    pairs = [(analysis.criterion, test) for analysis in result.analyses for test in analysis.group_pairs]
-    yield Table(
-        "study_games_howell",
-        "Games-Howell tests between groups of participants",
-        [*CONTRAST, *T_TEST[:-1], Column("p (Games-Howell)", kind="p"), "Hedges' g"],
-        [(*contrast_cells(name, test), test.hedges_g) for name, test in pairs],
-        "First minus second, with Welch's uncorrected 95% interval. They speak of the rated clips only.",
-    )
-    yield Table(
-        "study_mann_whitney",
-        "Mann-Whitney tests",
-        [*CONTRAST, "N", Column("U", 1), P, HOLM],
-        [
-            (*_names(name, t), t.participants, t.mann_whitney_U, t.mann_whitney_p, t.mann_whitney_p_holm)
-            for name, t in pairs
-        ],
-    )
-    yield Table(
-        "study_kruskal_wallis",
-        "Kruskal-Wallis tests between conditions",
-        ["Criterion", "N", "H", "df", P],
-        [(a.criterion, t.participants, t.H, t.df, t.p) for a in result.analyses if (t := a.kruskal_wallis)],
-    )
-    yield Table(
-        "study_participant_groups",
-        "Means of each group of participants, with 95% intervals",
-        ["Criterion", "Condition", "Group", "Participants", "Mean", "sd"],
-        [(a.criterion, *_cell(c)) for a in result.analyses for c in a.participant_group_cells],
-    )
+def _mixed(analysis: Analysis) -> Iterator[Table]:
+    if isinstance(model := analysis.mixed, MixedModel):
+        yield Table(
+            "mixed",
+            "Effect of condition in a mixed model of every rating",
+            ["Ratings", "N", *F_TEST, "Model"],
+            [(model.ratings, model.participants, model.F, model.df1, model.df2, model.p, model.terms)],
+            "Errors come from leaving out one participant at a time.",
+        )
+        yield contrast_table("mixed_contrasts", "Contrasts of the mixed model", model.contrasts)
 
 
-def _models(result: StudyResult) -> Iterator[Table]:
-    mixed = [(a.criterion, a.mixed) for a in result.analyses if isinstance(a.mixed, MixedModel)]
+def crossed_tables(found: Analysis | Preferences) -> Iterator[Table]:
+    tests = [found.new_scenes] if isinstance(found.new_scenes, CrossedTest) else []
+    if isinstance(claim := found.gender_claim, GeneralClaim):
+        tests += claim.tests
+        title = "Contrasts of speaker gender in the crossed model"
+        note = "They show where an effect lies. Read them only where the model found that effect."
+        yield contrast_table("crossed_contrasts", title, claim.contrasts, note)
     yield Table(
-        "study_mixed",
-        "Effect of condition in a mixed model of every rating",
-        ["Criterion", "Ratings", "N", *F_TEST, "Model"],
-        [(name, m.ratings, m.participants, m.F, m.df1, m.df2, m.p, m.terms) for name, m in mixed],
-        "Errors come from leaving out one participant at a time.",
-    )
-    yield Table(
-        "study_mixed_contrasts",
-        "Contrasts of the mixed model",
-        [*CONTRAST, *T_TEST],
-        [contrast_cells(name, test) for name, model in mixed for test in model.contrasts],
-    )
-    tests: list[tuple[str, CrossedTest]] = []
-    contrasts: list[tuple[Cell, ...]] = []
-    for analysis in result.by_criterion:
-        if isinstance(analysis.new_scenes, CrossedTest):
-            tests.append((analysis.criterion, analysis.new_scenes))
-        if isinstance(claim := analysis.gender_claim, GeneralClaim):
-            tests += [(analysis.criterion, test) for test in claim.tests]
-            contrasts += [contrast_cells(analysis.criterion, test) for test in claim.contrasts]
-    yield Table(
-        "study_crossed",
+        "crossed",
         "Effects with crossed participant and scene effects",
-        ["Criterion", "Effect", *F_TEST, HOLM],
-        [(name, _effect(t), t.F, t.df1, t.df2, t.p, t.p_holm) for name, t in tests],
+        ["Effect", *F_TEST, HOLM],
+        [(_effect(t), t.F, t.df1, t.df2, t.p, t.p_holm) for t in tests],
         "Holm's correction is over all the tests of speaker gender in the study.",
     )
-    yield Table(
-        "study_crossed_contrasts",
-        "Contrasts of speaker gender in the crossed model",
-        [*CONTRAST, *T_TEST],
-        contrasts,
-        "They show where an effect lies. Read them only where the model found that effect.",
-    )
 
 
-def _screening(result: StudyResult) -> Iterator[Table]:
+def screening_tables(result: StudyResult) -> Iterator[Table]:
     yield Table(
         "study_screening",
         "Excluded and flagged participants",
@@ -296,5 +258,5 @@ def _screening(result: StudyResult) -> Iterator[Table]:
         "study_sensitivity",
         "The ANOVA on other participants",
         ["Analysis", "Criterion", "Effect", "N", "F", "df1", "df2", Column("p (GG)", kind="p")],
-        [(case.case, *_row(r), r.p_corrected) for case in result.sensitivity for r in case.anova],
+        [(c.case, r.criterion, *_row(r), r.p_corrected) for c in result.sensitivity for r in c.anova],
     )

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from biasaudit.auditing.results import AuditResult, SourceAudit
-from biasaudit.core.results import Estimate
 from biasaudit.measures.swap.results import Change, Swap
-from biasaudit.report.leakage_tables import ACCURACY, UPPER_BOUND, VERDICT, accuracy_of, if_measured
+from biasaudit.report.leakage_tables import ACCURACY, UPPER_BOUND, VERDICT, accuracy_of, if_measured, size_of
 from biasaudit.report.sources import label, swaps
-from biasaudit.report.tables import CORRECTED_P, Cell, Column, P, Table
+from biasaudit.report.tables import CORRECTED_P, Cell, Column, P, Table, stacked
 
 BLIND_SPOT = "The swap changes pitch and formants only. It cannot see words, timing or the rest of a voice."
 MOST_CHANGES = 8
@@ -20,27 +19,25 @@ CHANGE_NOTE = (
 )
 
 
-def swap_tables(result: AuditResult) -> Iterator[Table]:
+def swap_tables(result: AuditResult) -> list[Table]:
+    return stacked("Source", [(label(each), _tables(swap, result.margin)) for each, swap in swaps(result)])
+
+
+def _tables(swap: Swap, margin: float) -> Iterator[Table]:
+    measured = accuracy_of(swap), if_measured(swap, swap.upper_bound), if_measured(swap, swap.p_value)
+    left_out = "; ".join(f"{reason}: {count}" for reason, count in swap.left_out.items())
     yield Table(
         "swap",
         "The voice swap",
-        ["Source", VERDICT, ACCURACY, UPPER_BOUND, P, "Unit", "Speakers", "Utterances", "Left out"],
-        [[label(source), swap.verdict, *_figures(swap)] for source, swap in swaps(result)],
+        [VERDICT, ACCURACY, UPPER_BOUND, P, "Unit", "Speakers", "Utterances", "Left out"],
+        [[swap.verdict, *measured, swap.unit, swap.speakers, swap.utterances, left_out or "none"]],
         "How often the best probe tells the high voice from the low one, in units that it never saw, with "
         "95% intervals over units. Chance is 50%. A pass needs the one-sided 95% upper bound under "
-        f"{100 * (0.5 + result.margin):g}%.",
+        f"{100 * (0.5 + margin):g}%.",
     )
-    yield Table(
-        "swap_changes",
-        "What changes with the voice",
-        ["Source", "Channel", "Aspect", *CHANGE_COLUMNS],
-        [
-            [label(source), change.channel, change.aspect, *_cells(change)]
-            for source, swap in swaps(result)
-            for change in swap.changes
-        ],
-        CHANGE_NOTE,
-    )
+    columns = ("Channel", "Aspect", *CHANGE_COLUMNS)
+    rows = [[change.channel, change.aspect, *_cells(change)] for change in swap.changes]
+    yield Table("swap_changes", "What changes with the voice", columns, rows, CHANGE_NOTE)
 
 
 def largest_changes(name: str, changes: Sequence[Change]) -> Table:
@@ -66,12 +63,6 @@ def why_no_swap(result: AuditResult, source: SourceAudit) -> str:
     return "This generator was not run on changed voices."
 
 
-def _figures(swap: Swap) -> list[Cell]:
-    measured = accuracy_of(swap), if_measured(swap, swap.upper_bound), if_measured(swap, swap.p_value)
-    left_out = "; ".join(f"{reason}: {count}" for reason, count in swap.left_out.items())
-    return [*measured, swap.unit, swap.speakers, swap.utterances, left_out or "none"]
-
-
 def _cells(change: Change) -> list[Cell]:
     means = [math.degrees(each) if change.radians else each for each in (change.high, change.low)]
-    return [*means, Estimate(value=change.size, interval=change.interval), change.p_value]
+    return [*means, size_of(change), change.p_value]

@@ -191,6 +191,19 @@ class Table:
         return [[column.heading + end, *(cell.get(end, "") for cell in values)] for end in suffixes]
 
 
+def stacked(heading: str, parts: Iterable[tuple[str, Iterable[Table]]], prefix: str = "") -> list[Table]:
+    """The tables of several parts, such as sources, joined by name. A first column names each row's part."""
+    first: dict[str, Table] = {}
+    rows: dict[str, list[Sequence[Cell]]] = {}
+    for part, tables in parts:
+        for table in tables:
+            first.setdefault(table.name, table)
+            rows.setdefault(table.name, []).extend((part, *row) for row in table.rows)
+    return [
+        Table(prefix + name, t.title, [heading, *t.columns], rows[name], t.note) for name, t in first.items()
+    ]
+
+
 def export_files(tables: Iterable[Table], folder: Path) -> dict[Path, str]:
     """The CSV and LaTeX file of each table, ready for `write_folder`."""
     files: dict[Path, str] = {}

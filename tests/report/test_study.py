@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from biasaudit.report.stored import report_files
-from biasaudit.report.study import render_study, study_section
+from biasaudit.report.study import render_study
 from biasaudit.studies import StudyResult, analyze_study
 from biasaudit.studies.preferences import analyze_votes
 from studies.simulated_ratings import simulate_votes, write_study
@@ -67,7 +67,7 @@ def test_the_page_can_be_rebuilt_from_the_json(result):
 
 
 def test_the_section_holds_the_same_results_under_lower_headings(result):
-    section = study_section(result)
+    section = render_study(result, embedded=True)
     assert "<h2" not in section and "<html" not in section
     assert section.count("data-table=") == render_study(result).count('<div class="table" data-table=')
 

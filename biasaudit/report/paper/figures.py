@@ -11,7 +11,7 @@ from biasaudit.core.results import Estimate
 from biasaudit.measures.leakage.results import ChannelTest, Leakage
 from biasaudit.measures.results import Quality
 from biasaudit.measures.swap.results import Swap
-from biasaudit.report.leakage_tables import accuracy_of
+from biasaudit.report.leakage_tables import accuracy_of, size_of
 from biasaudit.report.sources import blockers, grouped_leakage, label, readings, swaps, verdicts
 from biasaudit.report.wording import percent
 
@@ -93,7 +93,7 @@ def _sizes(
     for name, effects in located:
         rows.append(Row(name))
         rows += [
-            Row(each.words, Estimate(value=each.size, interval=each.interval), _filled(each.significant))
+            Row(each.words, size_of(each), _filled(each.significant))
             for each in effects[: min(max(MOST_EFFECTS // len(located), 2), 6)]
         ]
 
