@@ -24,14 +24,14 @@ from biasaudit.report.tables import Table
 
 def render_audit(result: AuditResult, theme: Path | None = None) -> str:
     """The report, as one HTML file's text."""
-    verdicts = sources.verdicts(result)
     unit = next((found.unit for _, found in sources.swaps(result) if not result.labelled), "speaker")
     origins = [(name, each) for name, each in origin_rows(result) if not isinstance(each, NotApplicable)]
     return render_page(
         "audit.html.j2",
         theme=theme,
         result=result,
-        verdicts=verdicts,
+        generators=sources.generators(result),
+        verdicts=sources.verdicts(result),
         leaking=sources.leaks(result),
         headline=headline(result),
         hints=hints(result),
@@ -53,7 +53,7 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
         swap_hint=swap.hint(result),
         blind_spot=swap.BLIND_SPOT,
         largest_changes=swap.largest_changes,
-        why_no_swap=swap.why_no_swap,
+        why_no_swap=swap.why_no_swap(result),
         label=sources.label,
         kind=sources.kind,
         effects_plot=effects_plot,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from biasaudit.auditing.results import AuditResult, SourceAudit
+from biasaudit.auditing.results import AuditResult
 from biasaudit.measures.swap.results import Change, Swap
 from biasaudit.report.leakage_tables import ACCURACY, UPPER_BOUND, VERDICT, accuracy_of, if_measured, size_of
 from biasaudit.report.sources import label, swaps
@@ -54,13 +54,11 @@ def hint(result: AuditResult) -> str:
     )
 
 
-def why_no_swap(result: AuditResult, source: SourceAudit) -> str:
+def why_no_swap(result: AuditResult) -> str:
     """For a generator that has no swap verdict."""
     if not result.corpus.speakers_with_audio:
         return "The corpus has no audio to change."
-    if source.kind == "folder":
-        return "It needs output for changed voices. `biasaudit swap` writes those, to run the generator on."
-    return "This generator was not run on changed voices."
+    return "It was not run on changed voices. If you supply its output, `biasaudit swap` writes those voices."
 
 
 def _cells(change: Change) -> list[Cell]:
