@@ -34,7 +34,7 @@ RANGES = np.exp(np.arange(-12, 3.2, STEP))
 """Where the density of the range of standard normal values is integrated."""
 Names = tuple[Family, str | None, str, str]
 """A comparison's family, what is held fixed, and the two things compared."""
-Strata = Mapping[str | None, Sequence[np.ndarray]]
+Strata = Mapping[str | None, Sequence[np.ndarray] | np.ndarray]
 """For each thing that is held fixed, the participants' values at each level, which may hold NaN."""
 Test = TypeVar("Test", PairTest, GroupTest)
 

@@ -140,9 +140,9 @@ class Panel:
     def means_of(self, group: str | None) -> np.ndarray:
         return self.means if group is None else self.group_means[:, self.groups.index(group)]
 
-    def sides(self, group: str | None) -> list[np.ndarray]:
-        """What each condition is compared on: the participants' means or, if pooled, their pages."""
-        return list(np.moveaxis(self.scores if self.pooled else self.means_of(group), -1, 0))
+    def sides(self, group: str | None) -> np.ndarray:
+        """For each condition, what it is compared on: the participants' means or, if pooled, their pages."""
+        return np.moveaxis(self.scores if self.pooled else self.means_of(group), -1, 0)
 
     def of(self, participants: Collection[str]) -> "Panel":
         """These participants' scores, without the participants, scenes and conditions that have none."""
