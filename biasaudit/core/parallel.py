@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -35,10 +36,15 @@ def each(
 def one_blas_thread() -> Iterator[None]:
     """For many small products of matrices. Threads that share those wait for each other at every one, which
     took ten times as long while another program was busy."""
-    import scipy.linalg  # noqa: F401  Its library is limited only once it is loaded.
-    from threadpoolctl import threadpool_limits
-
     # Once it has freed so large a block, glibc reuses the memory of arrays, and stops asking the system anew.
     np.empty(30 << 20, np.uint8)
-    with threadpool_limits(1, user_api="blas"):
+    with _libraries().limit(limits=1, user_api="blas"):
         yield
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  Its library is limited only once it is loaded.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

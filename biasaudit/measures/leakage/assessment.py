@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core.clock import FPS
+from biasaudit.core.devices import cpu_threads
 from biasaudit.core.errors import InputError
 from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.leakage.change import paired_difference
@@ -68,20 +70,21 @@ def assess_windows(
         return fit_predict(learned, classes, weights, tested, groups=groups, seed=seed, device=device)
 
     summaries = summarize(even)
-    found = assess(
-        summaries.features(),
-        even.speaker,
-        labels,
-        margin=margin,
-        seed=seed,
-        strata=strata,
-        learners={"network": convolutional} if network else None,
-        blocks=SUMMARIES,
-        shuffles=shuffles,
-        course=summaries.course(even),
-        coupling=correlations(even),
-        timing=partial(weigh_timing, even, shuffles=shuffles, seed=seed) if generated else None,
-    )
+    with cpu_threads(1) if network else nullcontext():  # The two halves train side by side.
+        found = assess(
+            summaries.features(),
+            even.speaker,
+            labels,
+            margin=margin,
+            seed=seed,
+            strata=strata,
+            learners={"network": convolutional} if network else None,
+            blocks=SUMMARIES,
+            shuffles=shuffles,
+            course=summaries.course(even),
+            coupling=correlations(even),
+            timing=partial(weigh_timing, even, shuffles=shuffles, seed=seed) if generated else None,
+        )
     if not len(even):
         return found
     lengths = {"window_seconds": even.valid.shape[1] / FPS, "speaker_seconds": even.median_frames() / FPS}

@@ -82,10 +82,12 @@ class Centroids:
     def _story(self, width: int) -> tuple[np.ndarray, np.ndarray]:
         """That the groups differ in one run of so many columns. For each run (labellings, runs): the
         empirical Bayes shrinkage of its difference, and the log likelihood ratio of the story."""
-        varying, surprise = (
-            np.einsum("lrc->lr", each.reshape(len(each), -1, width)) if width > 1 else each
-            for each in (self.within / self._noise, self.surprise)
-        )
-        freedom = (len(self.sizes) - 1) * np.maximum(varying, 1)
+        freedom, surprise = np.float32(len(self.sizes) - 1), self.surprise
+        if width > 1:
+            varying, surprise = (
+                np.einsum("lrc->lr", each.reshape(len(each), -1, width))
+                for each in (self.within / self._noise, surprise)
+            )
+            freedom = freedom * np.maximum(varying, 1)
         ratio = np.maximum(surprise / freedom, 1.01)
         return 1 - 1 / ratio, freedom / 2 * (ratio - 1 - np.log(ratio)) - math.log(ratio.shape[1])

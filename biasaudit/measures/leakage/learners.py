@@ -5,6 +5,7 @@ of the scored half are shuffled, so each half has an exact test of its own.
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,8 @@ def read_held_out(name: str, learner: Learner, panel: Panel, shuffles: int, seed
     order = np.lexsort((rng.random(len(panel)), panel.classes))
     half = np.argsort(order) % 2
     guesses, pooled = np.empty((len(panel), len(panel.groups))), np.empty(len(panel))
-    for number in (0, 1):
+
+    def score(number: int) -> None:
         held = half == number
         held_rows = held[panel.owner]
         classes = panel.classes[panel.owner[~held_rows]]
@@ -48,6 +50,9 @@ def read_held_out(name: str, learner: Learner, panel: Panel, shuffles: int, seed
         winners = votes == votes.max(axis=1, keepdims=True)
         guesses[held] = speaker_means(winners / winners.sum(axis=1, keepdims=True), owner)
         pooled[held] = credit(speaker_means(votes, owner).T, panel.classes[held])
+
+    with ThreadPoolExecutor(2) as both:
+        list(both.map(score, (0, 1)))
 
     def test(shuffled: Panel) -> tuple[float, np.ndarray]:
         by_half = []

@@ -23,10 +23,10 @@ SIZES = (12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 320, 400, 512, 768, 1024)
 MOST_SPEAKERS = 2000
 MOST_WINDOWS = 48
 """Simulated for a speaker. Past this, what limits the test is the speakers' styles, not their windows."""
-CORPORA: dict[Verdict, tuple[int, ...]] = {"pass": (1, 2, 4), "leak": (8, 16, 24, 30)}
+CORPORA: dict[Verdict, tuple[int, ...]] = {"pass": (1, 2), "leak": (8, 16, 24, 30)}
 """How many have been drawn for a verdict at one size, after each round."""
-LABELLINGS = 50
-"""Judged in each corpus with no leak."""
+LABELLINGS = 100
+"""Judged in each corpus with no leak. Corpora differ little more than their labellings do."""
 HOPELESS = 0.4
 """A share under this is not refined."""
 STYLE = (0.47, 0.33, 0.37, 0.21, 0.20, 0.14)

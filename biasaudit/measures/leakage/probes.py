@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from biasaudit.core.progress import steps
 from biasaudit.measures.leakage.centroids import Centroids
-from biasaudit.measures.leakage.panel import balanced_mean, speaker_means
+from biasaudit.measures.leakage.panel import balanced_mean, pooling
 from biasaudit.measures.leakage.spaces import Fold, Rows, Scaled
 
 FOLDS = 10
@@ -64,7 +63,8 @@ def read(
     folds = [fold_of == number for number in range(min(len(panel), FOLDS))]
     for held in steps(folds, "Folds of the probes", len(folds)):
         owner = panel.owner[held[panel.owner]]
-        pooling = csr_array(owner == np.flatnonzero(held)[:, None], dtype=np.float32)
+        sums = pooling(owner)
+        windows = np.diff(sums.indptr).astype(np.float32)
         # Unlike indexing, `take` keeps each labelling in one piece of memory, as the products need.
         trained, tested = (labellings.take(np.flatnonzero(each), axis=1) for each in (~held, held))
         truths = np.ascontiguousarray(labellings.take(owner, axis=1).T)
@@ -75,13 +75,13 @@ def read(
                 centroids = Centroids.of(means, trained[part], len(panel.groups), shift)
                 weights, bias = centroids.rule(widths)
                 truth = truths[:, part]
-                votes = held_out @ weights.transpose(0, 2, 1) + bias[:, None]
+                weights = weights[1:] - weights[0]  # Only the lead over the first group matters.
+                votes = np.repeat(bias[:, None], len(truth), axis=1)
+                votes[1:] += held_out @ weights.mT
                 if shift is not None:
-                    votes += truth * (weights * shift).sum(axis=2)[:, None]
-                scores[name][part, held] = speaker_means(credit(votes, truth), owner).T
-                pooled[name][part, held] = credit(
-                    np.stack([pooling @ each for each in votes]), tested[part].T
-                ).T
+                    votes[1:] += truth * np.vecdot(weights, shift)[:, None]
+                scores[name][part, held] = (sums @ credit(votes, truth)).T / windows
+                pooled[name][part, held] = credit(np.stack([sums @ each for each in votes]), tested[part].T).T
     return [
         ProbeReading(name, scores[name], pooled[name], balanced_mean(scores[name], labellings))
         for name in names

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.special import ndtri
 
 from biasaudit.measures.leakage.bundles import Turn, bundles
 from biasaudit.measures.leakage.coupling import whitened
 from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.panel import Panel, speaker_means
+from biasaudit.stats.ranks import Ranks
 
 CLIP = 5.0
-VALUES_AT_ONCE = 1 << 14
 MOST_VALUES_KEPT = 1 << 22
 NORMAL_SCORES = ndtri((np.arange(1001) + 0.5) / 1001).astype(np.float32)
 
@@ -31,19 +32,8 @@ class Rows:
     """float32 (rows, pairs of channels), if there are any: their correlations."""
 
     @cached_property
-    def order(self) -> list[np.ndarray]:
-        """For runs of columns, (columns, rows): each row's place among the column's distinct values.
-
-        A column's places start where the rows of the one before it end.
-        """
-        rows, columns = self.values.shape
-        runs = np.array_split(self.values.T, min(1 + self.values.size // VALUES_AT_ONCE, columns))
-        return [
-            np.array(
-                [np.unique(own, return_inverse=True)[1] + at * rows for at, own in enumerate(run)], np.int32
-            )
-            for run in runs
-        ]
+    def ranks(self) -> Ranks:
+        return Ranks(self.values)
 
     @cached_property
     def ranked(self) -> "dict[bytes, Scaled]":
@@ -107,7 +97,7 @@ class Scaled:
         means, held_out = np.split(np.hstack(parts), [len(self.means)])
         if len(means) >= columns // 2:
             return means, held_out
-        span = np.linalg.qr(means.T)[0]  # it holds every centroid
+        span = qr(means.T, mode="economic", check_finite=False)[0]  # it holds every centroid
         return means @ span, held_out @ span
 
     def each_alone(self, values: np.ndarray) -> np.ndarray:
@@ -149,13 +139,7 @@ class Fold:
         otherwise be all of a column's variance, and hide any difference among the others."""
         if known := self.rows.ranked.get(self.held.tobytes()):
             return known
-        scores, weights = [], np.tile(self._weights, len(self.rows.order[0]))
-        for run in self.rows.order:
-            places = run.astype(int)
-            mass = np.bincount(places.ravel(), weights[: run.size], run.size).reshape(run.shape)
-            mass *= len(NORMAL_SCORES) - 1
-            scores.append(NORMAL_SCORES.take((mass.cumsum(axis=1) - mass / 2 + 0.5).astype(int)).take(places))
-        values = np.ascontiguousarray(np.vstack(scores).T)
+        values = self.rows.ranks.scores(self._weights, NORMAL_SCORES)
         values[:, ~self._standard.any(axis=0)] = 0
         scaled = self._scaled(self.standardize(values), self.rows.bundles)
         if values.size <= MOST_VALUES_KEPT:
