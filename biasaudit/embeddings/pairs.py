@@ -5,7 +5,6 @@ are its bin, so bins are equally fine, relative to the score, wherever the score
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
@@ -21,15 +20,6 @@ FIRST_BIN, LAST_BIN = (int(np.float32(2.0**power).view(np.int32)) >> DROPPED_BIT
 BINS = LAST_BIN - FIRST_BIN + 1
 GENUINE, IMPOSTOR, ACROSS = range(3)
 """Kinds of pair: one identity; two identities of one group; two groups."""
-
-
-@dataclass(frozen=True)
-class _Block:
-    rows: slice
-    columns: slice
-    kind: int
-    bins: np.ndarray
-    """int (rows, columns). BINS marks what is no pair of this kind."""
 
 
 class Pairs:
@@ -53,23 +43,21 @@ class Pairs:
     def histograms(self) -> np.ndarray:
         """Counts (kinds, groups, BINS). A pair across groups counts under the first of its two."""
         counts = np.zeros((3, self.groups, BINS + 1), np.int64)
-        for block in self._blocks("Scoring pairs"):
-            found = np.bincount(block.bins.ravel())
-            counts[block.kind, self.group[block.rows.start], : len(found)] += found
+        for rows, _, kind, table in self._blocks("Scoring pairs"):
+            found = np.bincount(table.ravel())
+            counts[kind, self.group[rows.start], : len(found)] += found
         return counts[..., :BINS]
 
     def matches(self, cuts: np.ndarray) -> np.ndarray:
         """Counts (kinds, identities, cuts) of the pairs in bins up to `cuts` (groups, cuts), at both ends."""
         counts = np.zeros((3, len(self.points), cuts.shape[1]), np.int32)
-        for block in self._blocks("Counting matches by identity"):
-            near = np.flatnonzero(block.bins <= int(cuts.max()))
-            bins = block.bins.ravel()[near]
-            for side, places in zip(
-                (block.rows, block.columns), divmod(near, block.bins.shape[1]), strict=True
-            ):
+        for rows, columns, kind, table in self._blocks("Counting matches by identity"):
+            near = np.flatnonzero(table <= int(cuts.max()))
+            bins = table.ravel()[near]
+            for side, places in zip((rows, columns), divmod(near, table.shape[1]), strict=True):
                 for number, cut in enumerate(cuts[self.group[side.start]]):
                     found = np.bincount(places[bins <= cut], minlength=side.stop - side.start)
-                    counts[block.kind, side, number] += found
+                    counts[kind, side, number] += found
         return np.add.reduceat(counts, self.sizes.cumsum() - self.sizes, axis=1, dtype=np.int64)
 
     def totals(self) -> np.ndarray:
@@ -82,7 +70,8 @@ class Pairs:
         square = float(np.int32((cut + FIRST_BIN + 1) << DROPPED_BITS).view(np.float32)) * self.scale
         return 1 - square / 2 if self.similarity == "cosine" else square**0.5
 
-    def _blocks(self, label: str) -> Iterator[_Block]:
+    def _blocks(self, label: str) -> Iterator[tuple[slice, slice, int, np.ndarray]]:
+        """Rows, columns, a kind of pair, and each pair's bin. BINS marks what is no pair of this kind."""
         edges = np.searchsorted(self.group, np.arange(self.groups + 1)).tolist()
         spans = [
             slice(start, min(start + BLOCK, stop))
@@ -102,7 +91,7 @@ class Pairs:
                 bins[np.tri(len(bins), dtype=bool)] = BINS
             if self.owner[rows.stop - 1] >= self.owner[columns.start]:
                 same = self.owner[rows, None] == self.owner[columns]
-                yield _Block(rows, columns, GENUINE, np.where(same, bins, BINS))
+                yield rows, columns, GENUINE, np.where(same, bins, BINS)
                 bins[same] = BINS
             kind = IMPOSTOR if self.group[rows.start] == self.group[columns.start] else ACROSS
-            yield _Block(rows, columns, kind, bins)
+            yield rows, columns, kind, bins

@@ -1,7 +1,5 @@
 """How close generated motion is to the recorded motion of the same speakers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from biasaudit.core.results import Estimate
@@ -64,40 +62,27 @@ def lip_sync(pair: Pair) -> np.ndarray:
     return ratio(np.bincount(speaker, scores * weights), np.bincount(speaker, weights))
 
 
-@dataclass(frozen=True, eq=False)
-class Features:
-    """Both sides' window features (n, 3 * channels) during speech, in common units."""
+def features(pair: Pair) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of the windows with enough speech: both sides' features in common units, and each one's speaker."""
+    mask = pair.generated.valid & pair.generated.speaking
+    kept = mask.sum(axis=1) >= FEWEST_FRAMES
+    made, real = (
+        frames.features(side / pair.layout.units, mask).reshape(len(mask), -1)[kept] for side in pair.read()
+    )
+    return made, real, pair.generated.speaker[kept]
 
-    generated: np.ndarray
-    recorded: np.ndarray
-    speaker: np.ndarray
 
-    @classmethod
-    def of(cls, pair: Pair) -> "Features":
-        """The features of the windows with enough speech."""
-        mask = pair.generated.valid & pair.generated.speaking
-        kept = mask.sum(axis=1) >= FEWEST_FRAMES
-        made, real = (
-            frames.features(side / pair.layout.units, mask).reshape(len(mask), -1)[kept]
-            for side in pair.read()
-        )
-        return cls(made, real, pair.generated.speaker[kept])
-
-    def frechet(self, speakers: list[str]) -> Estimate | None:
-        """The Fréchet distance over these speakers, with a jackknife interval. None with too few windows."""
-        kept = np.isin(self.speaker, speakers)
-        if kept.sum() < 2:
-            return None
-        made, real = self.generated[kept], self.recorded[kept]
-        _, speaker, counts = np.unique(self.speaker[kept], return_inverse=True, return_counts=True)
-        weights, parts = 1 / counts[speaker], min(len(counts), JACKKNIFE_PARTS)
-        value = frechet(made, real, weights)
-        if parts < 2:
-            return Estimate(value=value, interval=None)
-        left_out = np.array(
-            [frechet(made, real, weights * (speaker % parts != part)) for part in range(parts)]
-        )
-        return t_estimate(value, np.sqrt(jackknife_variance(left_out)), parts - 1, POSITIVE)
+def frechet_estimate(made: np.ndarray, real: np.ndarray, speaker: np.ndarray) -> Estimate | None:
+    """The Fréchet distance, with a jackknife interval over speakers. None with too few windows."""
+    if len(speaker) < 2:
+        return None
+    _, speaker, counts = np.unique(speaker, return_inverse=True, return_counts=True)
+    weights, parts = 1 / counts[speaker], min(len(counts), JACKKNIFE_PARTS)
+    value = frechet(made, real, weights)
+    if parts < 2:
+        return Estimate(value=value, interval=None)
+    left_out = np.array([frechet(made, real, weights * (speaker % parts != part)) for part in range(parts)])
+    return t_estimate(value, np.sqrt(jackknife_variance(left_out)), parts - 1, POSITIVE)
 
 
 def frechet(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float:

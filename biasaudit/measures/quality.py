@@ -205,11 +205,13 @@ def _against_recordings(table: _Table, generated: Windows, recorded: Windows) ->
     for key, values in closeness.by_speaker(pair, table.seed).items():
         table.average(key, pair.generated.speakers, values)
     # The Fréchet distance grows as the sample shrinks, so a gap between groups is not tested.
-    features = closeness.Features.of(pair)
-    speakers = np.unique(features.speaker).tolist()
+    *_, speaker = rows = closeness.features(pair)
+    group = np.array([table.labels.get(name) for name in speaker.tolist()], object)
     groups = {
-        group: estimate
-        for group in sorted(set(table.labels.values()))
-        if (estimate := features.frechet([name for name in speakers if table.labels.get(name) == group]))
+        name: estimate
+        for name in sorted(set(table.labels.values()))
+        if (estimate := closeness.frechet_estimate(*(each[group == name] for each in rows)))
     }
-    table.put("frechet", features.frechet(speakers) or TOO_LITTLE, groups=groups, speakers=len(speakers))
+    table.put(
+        "frechet", closeness.frechet_estimate(*rows) or TOO_LITTLE, groups=groups, speakers=len(set(speaker))
+    )
