@@ -34,7 +34,7 @@ from biasaudit.measures.swap.results import Swap
 
 def check_wanted(generators: Sequence[Source | str], keep: Path | None) -> None:
     """Refuse before the long work what cannot be treated, or saved in the folder `keep`."""
-    wanted = [each for each in generators if isinstance(each, str) or each.kind != "static"]
+    wanted = [each for each in generators if isinstance(each, str) or each.listens]
     if not wanted:
         raise InputError("--neutralize treats a generator. Name one with --generator.")
     if keep and len(wanted) > 1:
@@ -54,7 +54,7 @@ def with_treated(
     """The outputs, with its treated one after that of each generator that the user named."""
     for output in outputs:
         yield output
-        if output.source.gated and output.source.kind != "static":
+        if output.source.gated and output.source.listens:
             yield _treated(output, corpus, settings, keep)
 
 

@@ -103,6 +103,7 @@ class Static(Function):
     """The baseline that never moves. It needs only a recording's length."""
 
     kind = "static"
+    listens = False
     bundled = True
 
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:

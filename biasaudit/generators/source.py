@@ -71,6 +71,8 @@ class Source(BaseModel):
     generated: ClassVar[bool] = True
     bundled: ClassVar[bool] = False
     """Whether it comes with biasaudit, so that what it declares is known to be true and complete."""
+    listens: ClassVar[bool] = True
+    """Whether speech can change its motion, so that there is something to treat."""
 
     name: str
     layout: Layout = OPENFACE

@@ -25,6 +25,7 @@ from biasaudit.core.files import Content, file_digest, write_files
 from biasaudit.core.outputs import check_folder, write_folder
 from biasaudit.core.results import Frozen
 from biasaudit.corpus.signatures import SIGNATURE
+from biasaudit.generators.function import Model
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.models import trained
 from biasaudit.generators.neutral.choice import Choice
@@ -71,7 +72,7 @@ def write(
     """A bundled model is copied in. Any other original stays where it is, and is named."""
     spec, place = (spec, Path.cwd()) if spec else inner.named_as or (None, folder)
     files: dict[Path, Content] = {}
-    if spec and inner.kind == "model":
+    if spec and isinstance(inner, Model):
         model = place / Path(spec).expanduser()
         files = {folder / MODEL / name: partial(shutil.copyfile, model / name) for name in MODEL_FILES}
         spec, place = COPIED, folder
