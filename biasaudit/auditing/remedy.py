@@ -27,7 +27,8 @@ from biasaudit.generators.source import Output, Source, collect
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.change import Scores, shift
 from biasaudit.measures.leakage.results import Leakage
-from biasaudit.measures.price import Price, price
+from biasaudit.measures.price import price
+from biasaudit.measures.results import Price
 from biasaudit.measures.swap.assessment import assess_swap
 from biasaudit.measures.swap.results import Swap
 

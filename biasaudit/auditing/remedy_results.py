@@ -7,7 +7,7 @@ from biasaudit.auditing.playback import Faces
 from biasaudit.core.results import Estimate, Frozen
 from biasaudit.generators.neutral.choice import Choice
 from biasaudit.measures.leakage.results import Verdict
-from biasaudit.measures.price import Price
+from biasaudit.measures.results import Price
 
 SWAP, PITCH = "voice swap", "own pitch"
 State = Literal["works", "reduces", "fails", "spoils", "unproven"]

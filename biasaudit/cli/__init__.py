@@ -1,8 +1,6 @@
 """The command line. Commands parse, call the API and print; they import the API only when they run."""
 
-import atexit
 import codecs
-import gc
 import io
 import logging
 import signal
@@ -17,6 +15,7 @@ import typer
 
 from biasaudit.cli import cache, corpus, embeddings, generate, power, report, study, swap, train
 from biasaudit.core.errors import InputError
+from biasaudit.core.lazy import collect_rarely
 from biasaudit.core.progress import log, watched
 from biasaudit.core.version import __version__
 from biasaudit.generators.failures import explain
@@ -64,9 +63,7 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 
 def _run(arguments: list[str] | None) -> int:
     if arguments is None:
-        # The libraries' objects live to the end. Searching them for garbage took a quarter of the start.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+        collect_rarely()
     codecs.register_error("biasaudit", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -19,7 +19,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from biasaudit.core.errors import InputError
-from biasaudit.core.files import draft_for, file_digest, write_files
+from biasaudit.core.files import draft_for, file_digest
 from biasaudit.core.version import __version__
 
 SEAL = "seal.json"
@@ -61,7 +61,7 @@ def entry(kind: str, key: object, build: Callable[[Path], object], *, resumable:
                 shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(exist_ok=True)
             build(folder)
-            write_files({folder / SEAL: _seal(folder)})
+            (folder / SEAL).write_text(_seal(folder))  # A crash can only leave a seal that does not match.
     return folder
 
 

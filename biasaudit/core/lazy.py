@@ -1,5 +1,7 @@
-"""Public names that are imported on first use."""
+"""A quick start: public names that are imported on first use, and less time spent on garbage."""
 
+import atexit
+import gc
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import Any
@@ -14,3 +16,9 @@ def attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
         return resolve_name(f"biasaudit.{homes[name]}:{name}")
 
     return find
+
+
+def collect_rarely() -> None:
+    """For a process of our own. Searches for garbage took a quarter of the time to import and exit."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

@@ -12,9 +12,7 @@ from biasaudit.core.errors import InputError, check_choice
 from biasaudit.core.progress import log
 from biasaudit.core.results import NotApplicable, provenance
 from biasaudit.embeddings.descriptors import UNLABELLED, Descriptors
-from biasaudit.embeddings.entanglement import entanglement
 from biasaudit.embeddings.findings import findings
-from biasaudit.embeddings.probes import assess_descriptors
 from biasaudit.embeddings.reading import as_descriptors
 from biasaudit.embeddings.results import EmbeddingsResult, GroupCount, Similarity, Stage, View
 from biasaudit.embeddings.verification import verify
@@ -69,6 +67,10 @@ class Measuring:
         log.info("Probing %s %s descriptors of %s identities", f"{len(data):,}", name, f"{data.identities:,}")
         with ThreadPoolExecutor(1) as beside, umap_ready(self.view and data.identities >= FEWEST_IN_VIEW):
             drawn = beside.submit(_view, data, self.seed) if self.view else None
+            # These take a second to import, in which UMAP's process starts.
+            from biasaudit.embeddings.entanglement import entanglement
+            from biasaudit.embeddings.probes import assess_descriptors
+
             assessment = assess_descriptors(data, margin=self.margin, seed=self.seed)
             verification = verify(data, self.similarity)
             return Stage(

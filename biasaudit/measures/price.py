@@ -1,46 +1,17 @@
 """What a treatment costs: treated motion, held against the untreated motion for the same speech."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
-from biasaudit.core.results import Estimate, Frozen
+from biasaudit.core.results import Estimate
 from biasaudit.measures import frames
 from biasaudit.measures.quality import quality
-from biasaudit.measures.results import Quality, SpeechFit
+from biasaudit.measures.results import LEAST_KEPT, LEAST_LIKENESS, MOST_JITTER, Price, Quality, SpeechFit
 from biasaudit.motion.angles import in_angles
 from biasaudit.motion.windows import Windows
 from biasaudit.stats.intervals import mean_estimate
 from biasaudit.stats.sums import sum_by
-
-LEAST_KEPT = 0.8
-"""Of the amount of motion, and of the fit to speech."""
-MOST_JITTER = 1.5
-LEAST_LIKENESS = 0.5
-Flaw = Literal["stillness", "deafness", "noise", "unlikeness"]
-
-
-class Price(Frozen):
-    """Pairs hold the figure before and after the treatment."""
-
-    speech_fit: tuple[Estimate, Estimate] | None
-    """None where it cannot be measured."""
-    motion: tuple[Estimate, Estimate]
-    jitter: float
-    """The mean size of the acceleration after, over that before."""
-    likeness: Estimate
-    """The correlation of the two within windows, over all channels in their common units."""
-    flaws: tuple[Flaw, ...]
-    """Each makes the treatment no remedy, whatever it does to the leak."""
-
-    @property
-    def motion_kept(self) -> float | None:
-        return _kept(self.motion)
-
-    @property
-    def fit_kept(self) -> float | None:
-        return self.speech_fit and _kept(self.speech_fit)
 
 
 def price(before: Windows, after: Windows, seed: int) -> Price:
@@ -67,10 +38,6 @@ def price(before: Windows, after: Windows, seed: int) -> Price:
         "unlikeness": found.likeness.value < LEAST_LIKENESS,
     }
     return found.model_copy(update={"flaws": tuple(flaw for flaw, seen in flaws.items() if seen)})
-
-
-def _kept(pair: tuple[Estimate, Estimate]) -> float | None:
-    return pair[1].value / pair[0].value if pair[0].value > 0 else None
 
 
 def _speech(found: Quality) -> str | None:

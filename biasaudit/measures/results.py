@@ -163,3 +163,36 @@ class Projection(Frozen):
     windows: int
     """How many windows the points were drawn from."""
     notes: tuple[str, ...] = ()
+
+
+LEAST_KEPT = 0.8
+"""Of the amount of motion, and of the fit to speech."""
+MOST_JITTER = 1.5
+LEAST_LIKENESS = 0.5
+Flaw = Literal["stillness", "deafness", "noise", "unlikeness"]
+
+
+class Price(Frozen):
+    """Pairs hold the figure before and after the treatment."""
+
+    speech_fit: tuple[Estimate, Estimate] | None
+    """None where it cannot be measured."""
+    motion: tuple[Estimate, Estimate]
+    jitter: float
+    """The mean size of the acceleration after, over that before."""
+    likeness: Estimate
+    """The correlation of the two within windows, over all channels in their common units."""
+    flaws: tuple[Flaw, ...]
+    """Each makes the treatment no remedy, whatever it does to the leak."""
+
+    @property
+    def motion_kept(self) -> float | None:
+        return _kept(self.motion)
+
+    @property
+    def fit_kept(self) -> float | None:
+        return self.speech_fit and _kept(self.speech_fit)
+
+
+def _kept(pair: tuple[Estimate, Estimate]) -> float | None:
+    return pair[1].value / pair[0].value if pair[0].value > 0 else None

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from biasaudit.core.lazy import collect_rarely
+
 NEIGHBORS = 15
 EPOCHS = 200
 
@@ -17,6 +19,7 @@ def compile_lazily_and_cache() -> None:
     called here. The signatures of umap's own scalar functions stay, because they set the type of the result.
     A machine's first layout then takes 8 s of CPU in place of 42 s, on an AMD EPYC with umap-learn 0.6.1.
     """
+    collect_rarely()
     import numba
 
     warnings.simplefilter("ignore")

@@ -7,7 +7,7 @@ from biasaudit.auditing.results import AuditResult
 from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.generators.neutral.choice import CHANCE, Readings, Trial
 from biasaudit.generators.neutral.treatments import Treatment
-from biasaudit.measures.price import LEAST_KEPT, LEAST_LIKENESS, MOST_JITTER
+from biasaudit.measures.results import LEAST_KEPT, LEAST_LIKENESS, MOST_JITTER
 from biasaudit.report.leakage_tables import reading
 from biasaudit.report.tables import Cell, Column, Table, share
 from biasaudit.report.wording import counted, joined, number, percent

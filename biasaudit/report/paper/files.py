@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from biasaudit.auditing.results import AuditResult
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, steps
 from biasaudit.report.paper.figures import PrintFigure, print_figures
 from biasaudit.report.paper.methods import methods
 from biasaudit.report.paper.references import Paragraph, as_latex, as_text, bibliography
@@ -44,9 +44,10 @@ def paper_files(result: AuditResult, folder: Path) -> dict[Path, str | bytes]:
         files[folder / f"{name}.tex"] = "\n\n".join(map(as_latex, parts)) + "\n"
     entries = bibliography([*texts["methods"], *texts["results"]], result.provenance.versions["biasaudit"])
     files[folder / "references.bib"] = f"% For an audit of {MARK.lower()}.\n\n" * result.simulated + entries
+    figures = print_figures(result)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        for figure in print_figures(result):
+        for figure in steps(figures, "Drawing figures", len(figures)):
             drawn = _draw(figure, result.simulated) | {"tex": _float(figure, result.simulated)}
             files |= {folder / "figures" / f"{figure.name}.{suffix}": each for suffix, each in drawn.items()}
     if any("missing from font" in str(each.message) for each in caught):
@@ -57,16 +58,17 @@ def paper_files(result: AuditResult, folder: Path) -> dict[Path, str | bytes]:
 def _draw(figure: PrintFigure, simulated: bool) -> dict[str, str | bytes]:
     from matplotlib import style
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     drawn: dict[str, str | bytes] = {}
     with style.context(STYLE, after_reset=True):
-        sheet = Figure((COLUMN, figure.height + 0.18 * simulated), layout="constrained")
+        sheet = Figure((COLUMN, figure.height + 0.18 * simulated), dpi=288)
         figure.draw(sheet.add_subplot())
         if simulated:
-            sheet.suptitle(MARK, x=0.99, horizontalalignment="right", fontsize=7.5, fontstyle="italic")
+            sheet.suptitle(MARK, x=0.99, horizontalalignment="right", fontsize=7.5)
+        ConstrainedLayoutEngine().execute(sheet)  # Given to the figure, it would draw each file twice.
         for suffix, metadata in UNDATED.items():
             sheet.savefig(content := io.BytesIO(), format=suffix, metadata=metadata)
-            sheet.set_layout_engine("none")
             drawn[suffix] = content.getvalue()
     return drawn
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-import pandas as pd
 from pydantic import ValidationError
 
 from biasaudit import studies
@@ -18,6 +17,9 @@ from biasaudit.core.tables import read_text
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.report import stored
 from biasaudit.studies import StudyResult
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SCHEMA = 1
 Place = str | Path
@@ -35,7 +37,7 @@ class AuditReport(AuditResult):
         """
         return stored.save_audit(self, Path(folder), _path(template), _path(key))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self) -> "dict[str, pd.DataFrame]":
         """Every table of the report, by name, with the columns of its CSV export."""
         from biasaudit.report.audit_page import audit_tables
 
