@@ -23,7 +23,7 @@ from biasaudit.auditing.verdicts import (
 )
 from biasaudit.core.clock import FPS
 from biasaudit.core.errors import listing
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, steps
 from biasaudit.core.results import Finding, Provenance, provenance
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.generators.source import Output
@@ -55,7 +55,7 @@ def run_audit(
     measurements = Measurements(outputs, labels, splits, settings)
 
     sources, scores, averages = [], {}, {}
-    for output in outputs:
+    for output in steps(outputs, "Sources measured", len(outputs)):
         source, own_scores, averages[output.name] = _measure(output, corpus, measurements, grouping, names)
         sources.append(source)
         if output.source.generated and grouping.testable:

@@ -52,7 +52,7 @@ def watched() -> Iterator[None]:
         while not over.wait(0.2):
             _report(anyway=True)
 
-    _running.append(work := _Work("Working", 0, time.monotonic()))
+    _running.append(work := _Work("Still working", 0, time.monotonic()))
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
@@ -77,7 +77,7 @@ def _report(*, anyway: bool = False) -> None:
                 "%s: %d of %d, about %s left", work.label, work.done, work.total, duration(work.ends - now)
             )
         elif anyway:
-            log.info("%s: %s so far", running[-1].label, duration(now - running[-1].started))
+            log.info("%s, %s after the start", running[-1].label, duration(now - running[0].started))
 
 
 def _note_line(record: logging.LogRecord) -> bool:

@@ -1,7 +1,7 @@
 """Student's intervals."""
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from biasaudit.core.results import Estimate
 
@@ -12,7 +12,7 @@ POSITIVE: Bounds = (0.0, np.inf)
 
 def t_quantile(freedom: float, level: float = 0.95) -> float:
     """How many standard errors a two-sided interval reaches to each side."""
-    return float(stdtrit(freedom, (1 + level) / 2))
+    return float(scipy.special.stdtrit(freedom, (1 + level) / 2))
 
 
 def t_interval(value: float, error: float, freedom: float, level: float = 0.95) -> Bounds:

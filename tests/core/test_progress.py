@@ -47,4 +47,4 @@ def test_a_watched_block_is_not_silent_during_one_long_step(clock, caplog):
     with progress.watched():
         for seconds in progress.steps([10, 4], "Work", 2):
             wait(seconds)
-    assert caplog.messages == ["Work: 10 s so far", "Work: 1 of 2, about 6 s left"]
+    assert caplog.messages == ["Work, 10 s after the start", "Work: 1 of 2, about 6 s left"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from biasaudit.measures.leakage.intervals import CROSS_VALIDATION_FACTOR, BalancedMean
 from biasaudit.measures.leakage.results import ALPHA, Difference
@@ -47,6 +47,6 @@ def shift(before: Scores, after: Scores, *, windows: float, tests: int = 1) -> S
     # large as those between speakers, and no smaller than those between two draws of the windows.
     redrawn = np.sqrt(CROSS_VALIDATION_FACTOR * 0.5 / windows / gap.speakers)
     error = max(gap.error, BalancedMean.of(old, classes).error, redrawn)
-    visible = error * stdtrit(gap.freedom, [1 - ALPHA / tests, POWER]).sum()
+    visible = error * scipy.special.stdtrit(gap.freedom, [1 - ALPHA / tests, POWER]).sum()
     one_sided = paired.model_copy(update={"p_value": min(tests * paired.p_value / 2, 1)})
     return Shift(**dict(one_sided), visible=visible if tests * 2.0 ** -len(classes) <= ALPHA else None)

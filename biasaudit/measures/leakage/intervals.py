@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from biasaudit.measures.leakage.results import ALPHA
 from biasaudit.stats.intervals import t_quantile
@@ -57,7 +57,7 @@ class BalancedMean:
 
     def p_value(self) -> float:
         """Two-sided, against a mean of 0."""
-        return float(2 * stdtr(self.freedom, -abs(self.mean) / self.error))
+        return float(2 * scipy.special.stdtr(self.freedom, -abs(self.mean) / self.error))
 
     def _seen(self, alpha: float) -> float:
         """Even when all speakers score alike, only this share of all people is known to be like them."""

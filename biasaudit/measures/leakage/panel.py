@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import gammaln
+import scipy
 
 from biasaudit.stats.permutations import shuffles
 
@@ -85,8 +84,10 @@ class Panel:
         """The smallest p-value that shuffling can give. Swapping whole groups changes no accuracy."""
         table = np.zeros((self.strata.max() + 1, len(self.groups)))
         np.add.at(table, (self.strata, self.classes), 1)
-        arrangements = gammaln(table.sum(axis=1) + 1).sum() - gammaln(table + 1).sum()
-        swaps = gammaln(np.unique(table, axis=1, return_counts=True)[1] + 1).sum()
+        arrangements = (
+            scipy.special.gammaln(table.sum(axis=1) + 1).sum() - scipy.special.gammaln(table + 1).sum()
+        )
+        swaps = scipy.special.gammaln(np.unique(table, axis=1, return_counts=True)[1] + 1).sum()
         return float(np.exp(swaps - arrangements))
 
     def shuffles(self, count: int, rng: np.random.Generator, among: np.ndarray | None = None) -> np.ndarray:
@@ -98,10 +99,10 @@ class Panel:
         return shuffles(self.classes[chosen], count, rng, self.strata[chosen])
 
 
-def pooling(owner: np.ndarray) -> csr_array:
+def pooling(owner: np.ndarray) -> "scipy.sparse.csr_array":
     """(speakers, rows). A product with it sums the rows of each speaker in `owner`, which is sorted."""
     edges = np.r_[np.flatnonzero(np.r_[True, owner[1:] != owner[:-1]]), len(owner)]
-    return csr_array((np.ones(len(owner), np.float32), np.arange(len(owner)), edges))
+    return scipy.sparse.csr_array((np.ones(len(owner), np.float32), np.arange(len(owner)), edges))
 
 
 def speaker_means(values: np.ndarray, owner: np.ndarray) -> np.ndarray:
