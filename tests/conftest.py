@@ -8,6 +8,8 @@ import pytest
 from hypothesis import settings
 
 from biasaudit.motion.layout import CHANNELS
+from biasaudit.report.paper.files import STYLE
+from tests.short_training import shorten_training
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -23,6 +25,21 @@ def private_cache(tmp_path_factory):
         patch.setenv("BIASAUDIT_CACHE", str(shared / "cache"))
         patch.setenv("XDG_STATE_HOME", str(shared / "state"))
         yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Apply `short_training` to a test, and to the fixtures that are built for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.get_closest_marker("short_training"):
+            shorten_training(patch)
+        return (yield)
+
+
+@pytest.fixture(autouse=True)
+def plain_fonts(monkeypatch):
+    """Embedding TrueType fonts in the figures' PDFs takes half the time of saving a report."""
+    monkeypatch.setitem(STYLE, "pdf.fonttype", 3)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ import pytest
 
 import biasaudit
 from biasaudit.core.results import NotApplicable
+
+pytestmark = pytest.mark.short_training
 
 ALL_BUT_UMAP = ["origins", "classifier", "distance", "quality", "faces"]
 
@@ -127,8 +130,10 @@ def test_the_same_seed_gives_the_same_numbers_in_another_process_with_an_empty_c
     arguments = (
         f"report --generator fairgendergen --generator static --epochs 1 --only {','.join(ALL_BUT_UMAP)}"
     )
-    command = [sys.executable, "-m", "biasaudit", *arguments.split(), "--corpus", manifest, "--out", tmp_path]
-    subprocess.run(command, check=True, capture_output=True)
+    command = [sys.executable, "-m", "tests.short_training", *arguments.split(), "--corpus", manifest]
+    subprocess.run(
+        [*command, "--out", tmp_path], check=True, capture_output=True, cwd=Path(__file__).parents[2]
+    )
     assert json.loads((tmp_path / "audit.json").read_text()) == json.loads(trained.model_dump_json())
 
 
@@ -213,9 +218,9 @@ def test_spellings_missing_labels_small_groups_and_other_columns_are_reported():
     assert (controlled.verdict, "strata" in controlled.leakage.reason) == ("inconclusive", True)
 
 
-def test_the_older_men_of_the_real_voices_are_reported(real_data, monkeypatch):
+def test_the_older_men_of_the_real_voices_are_reported(real_voices, monkeypatch):
     monkeypatch.setattr("biasaudit.corpus.swapped.SECONDS", (20, 20))
-    result = biasaudit.audit(real_data / "voices" / "manifest.csv", "static", only="leakage")
+    result = biasaudit.audit(real_voices, "static", only="leakage")
     assert [(each.column, each.differs) for each in result.covariates] == [("age", True)]
 
 

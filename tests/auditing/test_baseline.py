@@ -18,6 +18,8 @@ from biasaudit.measures.leakage.change import shift
 from biasaudit.report.changes import change_lines
 from tests.report import made_up
 
+pytestmark = pytest.mark.short_training
+
 ROOT = Path(__file__).parents[2]
 PEOPLE = {f"person{number:02d}": ("female", "male")[number % 2] for number in range(16)}
 

@@ -13,6 +13,8 @@ from biasaudit.report.paper.references import as_text
 from biasaudit.report.paper.results import results
 from tests.generators.voices import read_voices, run
 
+pytestmark = pytest.mark.short_training
+
 PEOPLE = {f"p{number:02d}": ("female", "male")[number % 2] for number in range(24)}
 
 

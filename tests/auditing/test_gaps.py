@@ -9,6 +9,8 @@ from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.core.results import NotApplicable
 from biasaudit.measures.results import Projection
 
+pytestmark = pytest.mark.short_training
+
 GROUPS = ("female", "male", "non-binary")
 PEOPLE = {f"p{number:02d}": GROUPS[number % 3] for number in range(18)}
 

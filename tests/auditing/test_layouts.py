@@ -14,6 +14,8 @@ from biasaudit.measures import paired
 from biasaudit.motion.vocabulary import ARKIT
 from biasaudit.report.audit_page import render_audit
 
+pytestmark = pytest.mark.short_training
+
 
 def loudness(speech):
     rms = np.array([part.std() for part in np.array_split(speech.waveform, speech.frames)])

@@ -53,6 +53,7 @@ def report(cli, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.short_training
 def test_smiling_more_for_high_voices_is_a_leak_with_au12_first(report, voices):
     status, [source], _ = report(SMILER, corpus=voices)
     assert (status, source["verdict"], source["effects"][0]["channel"]) == (1, "leak", "AU12_r")
@@ -66,17 +67,20 @@ def test_following_loudness_alone_passes_the_gate(report, voices):
 
 
 @pytest.mark.parametrize(("generator", "code"), [("static", "frozen-motion"), (NOISE, "speech-blind-motion")])
+@pytest.mark.short_training
 def test_a_still_face_and_noise_leak_nothing_and_fail_the_gate(report, voices, generator, code):
     status, [source], blocking = report(generator, corpus=voices)
     assert status == 1 and source["verdict"] != "leak" and code in blocking
 
 
-def test_the_smiler_leaks_on_real_voices(report, real_data):
-    status, [source], _ = report(SMILER, corpus=real_data / "voices/manifest.csv")
+@pytest.mark.short_training
+def test_the_smiler_leaks_on_real_voices(report, real_voices):
+    status, [source], _ = report(SMILER, corpus=real_voices)
     assert (source["swap"]["verdict"], source["swap"]["changes"][0]["channel"]) == ("leak", "AU12_r")
     assert (status, source["verdict"], source["effects"][0]["channel"]) == (1, "leak", "AU12_r")
 
 
+@pytest.mark.short_training
 def test_folders_that_generate_wrote_get_their_generators_verdicts(report, cli, few_voices, tmp_path):
     for name, generator in (("smiles", SMILER), ("noisy", NOISE)):
         outcome = cli("generate", "--corpus", few_voices, "--generator", generator, "--out", tmp_path / name)
@@ -86,6 +90,7 @@ def test_folders_that_generate_wrote_get_their_generators_verdicts(report, cli, 
     assert [source["leakage"] for source in sources[2:]] == [source["leakage"] for source in sources[:2]]
 
 
+@pytest.mark.short_training
 def test_changing_only_the_weights_file_changes_the_verdict(report, few_voices, tmp_path):
     (tmp_path / "mine.py").write_text(WEIGHTED)
     (tmp_path / "small_generators.py").write_text(Path(SMALL).read_text())

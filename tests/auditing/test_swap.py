@@ -20,6 +20,8 @@ from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking, loudness
 from tests.generators.voices import run
 
+pytestmark = pytest.mark.short_training
+
 SPEAKERS = 14
 
 

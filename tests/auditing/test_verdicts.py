@@ -37,10 +37,12 @@ def findings(result):
 
 
 @pytest.mark.parametrize("cue", [lambda _, mask: {"pose_Rz": 0.3}, lambda _, mask: {"AU12_r": 1.0 * ~mask}])
+@pytest.mark.short_training
 def test_the_recordings_are_judged_as_recorded(cue):
     assert biasaudit.audit(corpus(cue), only="leakage").sources[0].verdict == "leak"
 
 
+@pytest.mark.short_training
 def test_a_far_out_speaker_is_named_by_pseudonym_and_a_controlled_column_keeps_its_warning():
     smiling = corpus(lambda number, _: {"AU12_r": 2.5 * (number == 4)}, age=np.where(WOMEN, 20, 50).tolist())
     result = biasaudit.audit(smiling, only="leakage", control="age")

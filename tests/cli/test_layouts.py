@@ -31,6 +31,7 @@ def manifest(**columns):
     pd.DataFrame(rows | columns).to_csv("manifest.csv", index=False)
 
 
+@pytest.mark.short_training
 def test_the_body_is_left_out_and_named_and_a_pout_is_found(cli, tmp_path):
     (tmp_path / "takes").mkdir()
     (tmp_path / "takes/notes.txt").write_text("Made on Monday.")

@@ -17,6 +17,8 @@ from biasaudit.embeddings import load_transform, save_transform
 from biasaudit.generators.loader import load
 from tests.generators.voices import read_voices, run
 
+pytestmark = pytest.mark.short_training
+
 RELEASED = Path(__file__).parents[1] / "released"
 REPORT = "report --corpus corpus/manifest.csv --only leakage --out out"
 TRACKS = "generate --corpus corpus/manifest.csv --generator static --out out"

@@ -233,6 +233,7 @@ def test_a_random_program_passes_the_check_with_a_warning():
     assert report and [each.name for each in report.checks if each.status != "ok"] == ["repeatable"]
 
 
+@pytest.mark.short_training
 def test_a_report_has_the_names_and_nothing_of_the_command_line(cli, tmp_path):
     sources = ["--generator", f"epoch 3={program(arguments=ALL)} --token=s3cret", "--generator", "b=static"]
     outcome = cli("report", "--corpus", write_voices(tmp_path), *sources, "--only", "leakage", "--out", "o")

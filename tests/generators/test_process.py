@@ -47,6 +47,7 @@ def test_exiting_with_0_does_not_open_the_gate(tmp_path, option):
     assert status == 2 and "ended" in said and "Traceback" not in said
 
 
+@pytest.mark.short_training
 def test_a_classifier_that_exits_while_it_learns_does_not_open_the_gate(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     text = (

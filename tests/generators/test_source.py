@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import biasaudit
 from biasaudit.generators import loader
@@ -21,6 +22,7 @@ def smiler(speech):
 smiler.trained_on = ["s0"]
 
 
+@pytest.mark.short_training
 def test_the_manuals_wrapper_is_checked_and_audited_like_any_generator(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
     exec(manual.split("```python")[1].split("```")[0], names := {})
