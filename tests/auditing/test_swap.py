@@ -14,7 +14,7 @@ from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.swapped import allowance, sample
 from biasaudit.generators.loader import load
-from biasaudit.generators.protocol import make_speech
+from biasaudit.generators.protocol import Speech
 from biasaudit.report.conclusion import CONCLUSIONS, conclusion
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking, loudness
@@ -157,7 +157,7 @@ def test_a_generator_that_runs_elsewhere_gets_the_verdict_of_a_direct_run(cli, w
         (tmp_path / generator.__name__).mkdir()
         for path in files:
             waveform = read_audio(path)
-            face = generator(make_speech(waveform, detect_speaking(waveform), 0, None, original=1))
+            face = generator(Speech(waveform, detect_speaking(waveform), np.random.default_rng([0, 1]), None))
             face.assign(time=face.index / 25).to_csv(
                 tmp_path / generator.__name__ / f"{path.stem}.csv", index=False
             )
