@@ -26,6 +26,11 @@ def text(paragraph):
     return references.as_text(paragraph)
 
 
+@pytest.fixture(autouse=True)
+def plain_fonts():
+    """Here the figures keep their real fonts."""
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """The parts of a simulated audit with a rating study, and a name that LaTeX and Matplotlib would read."""
