@@ -18,15 +18,15 @@ STRIDE = 1.3
 
 
 def usual_axes(
-    motions: Sequence[np.ndarray], weights: Sequence[np.ndarray], spread: np.ndarray
+    motions: Sequence[np.ndarray], weights: Sequence[np.ndarray], spread: np.ndarray, among: np.ndarray
 ) -> np.ndarray:
-    """(columns, axes). The usual correlation's main axes, each as long as the deviation along it."""
+    """(columns, axes). The main axes of the correlation `among` some columns, as long as their deviations."""
     products = sum(
-        (scores := _scores(motion, own, spread)).T @ scores
+        (scores := _scores(motion, own, spread)[:, among]).T @ scores
         for motion, own in zip(motions, weights, strict=True)
     )
     variances, axes = np.linalg.eigh(products / sum(own.sum() for own in weights))
-    return np.asarray(axes * np.sqrt(variances + RIDGE))[:, -MOST_AXES:]
+    return np.asarray(np.eye(len(among))[:, among] @ (axes * np.sqrt(variances + RIDGE))[:, -MOST_AXES:])
 
 
 def recoupled(

@@ -4,7 +4,7 @@ What a recording keeps is an order: which of its frames are higher in each chann
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import correlate1d, gaussian_filter1d, maximum_filter1d
@@ -13,6 +13,7 @@ from biasaudit.generators.neutral.coupling import recoupled, usual_axes
 from biasaudit.generators.neutral.scope import PAST, Scope
 from biasaudit.motion.layout import Layout
 
+WHOLE = Scope(live=False)
 LEVELS = (np.arange(200) + 0.5) / 200
 DETAIL = 2.0
 """Frames over which an order is smoothed to part its course from its detail."""
@@ -25,6 +26,8 @@ PAUSE_WEIGHT = 0.02
 BALANCING_ROUNDS = 8
 PACE_ROUNDS, COUPLED_ROUNDS = 2, 6
 MOST_SHARPENING = 8.0
+ROUGHENING, TRIED = 1.5, 8
+"""A column is not recoupled if that multiplies its acceleration by this much, in about so many recordings."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +70,21 @@ class Evening:
             shares.append(np.concatenate(parts).mean(axis=0, dtype=float))
         pace = np.mean([_pace(*each) for each in zip(motions, weights, strict=True)], axis=0)
         pairs = zip(motions, weights, strict=True)
-        variances = [_moments(motion, own, Scope(live=False))[1][0] for motion, own in pairs]
+        variances = [_moments(motion, own, WHOLE)[1][0] for motion, own in pairs]
         spread, choices = np.sqrt(np.mean(variances, axis=0)), _choices(everything, layout)
-        bends = sum(np.abs(np.diff(motion, 2, axis=0)).sum(axis=0) for motion in motions) / len(everything)
-        smooth = (bends < SMOOTH * spread) & ((everything == limits[0]).mean(axis=0) < RESTING)
-        smooth, axes = smooth & (choices < 0), usual_axes(motions, weights, spread)
-        return cls(np.array(quantiles), np.array(shares), pace, spread, limits, smooth, choices, axes)
+        flowing = ((everything == limits[0]).mean(axis=0) < RESTING) & (choices < 0)
+        smooth = flowing & (_bends(motions) < SMOOTH * spread)
+        axes = usual_axes(motions, weights, spread, np.ones_like(smooth))
+        found = cls(np.array(quantiles), np.array(shares), pace, spread, limits, smooth, choices, axes)
+        # Many slow columns correlate by chance in one recording, and only jitter could undo that.
+        some = slice(None, None, max(len(motions) // TRIED, 1))
+        tried = list(zip(motions[some], weights[some], strict=True)) if flowing.any() else []
+        evened = [
+            np.where(own.sum(axis=0)[:, None] > 0, found(each, own, WHOLE), each) for each, own in tried
+        ]
+        if tried and (spared := flowing & (_bends(evened) > ROUGHENING * _bends(motions[some]))).any():
+            return replace(found, axes=usual_axes(motions, weights, spread, ~spared))
+        return found
 
     def __call__(self, order: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
         """The usual motion, rising and falling as `order` does. Live, only its distribution is evened."""
@@ -123,7 +135,15 @@ def _moments(values: np.ndarray, weights: np.ndarray, scope: Scope) -> tuple[np.
 
 
 def _pace(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.asarray(weights[0, 1:] @ np.abs(np.diff(values, axis=0)) / max(weights[0, 1:].sum(), 1e-9))
+    """The step out of a gap does not count."""
+    counted = weights[0, 1:] * weights[:, :-1].any(axis=0)
+    return np.asarray(counted @ np.abs(np.diff(values, axis=0)) / max(counted.sum(), 1e-9))
+
+
+def _bends(motions: Sequence[np.ndarray]) -> np.ndarray:
+    """Each column's mean acceleration."""
+    total = sum(np.abs(np.diff(motion, 2, axis=0)).sum(axis=0) for motion in motions)
+    return np.asarray(total / sum(map(len, motions)))
 
 
 def _chosen(ranks: np.ndarray, shares: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:

@@ -98,7 +98,7 @@ def test_recoupling_is_the_transport_between_normal_distributions():
     values, weights = wander(0, 2, 12), np.array([np.ones(300), np.zeros(300)])
     values = np.linalg.qr(values - values.mean(axis=0))[0] * 300**0.5  # Uncorrelated, with variance 1
     usual = np.array([[1, 0.6], [0.6, 1]])
-    axes = usual_axes([values @ np.linalg.cholesky(usual).T], [weights], np.zeros(2))
+    axes = usual_axes([values @ np.linalg.cholesky(usual).T], [weights], np.zeros(2), np.ones(2, bool))
     change = (recoupled(values, values, weights, axes, np.zeros(2)) - values) / STRIDE
     transport = sqrtm((usual + RIDGE * np.eye(2)) / (1 + RIDGE))
     assert change[5:-5] == pytest.approx((values @ transport - values)[5:-5], abs=0.01)
@@ -110,6 +110,22 @@ def test_smooth_motion_stays_smooth(live):
     after = treated(Treatment(name="", student=0, live=live), list(map(track, before)))
     old, new = (np.abs(np.diff(each, 2, axis=1)).mean() for each in (before, after))
     assert new < 1.5 * old and ratio(np.mean, after) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize(("slow", "rough"), [(30, 0), (6, 10)])
+def test_many_slow_channels_are_not_shaken_into_the_usual_correlation(slow, rough):
+    before = [np.hstack([wander(seed, slow, 12), wander(seed + 10, rough, 0.6)]) for seed in range(6)]
+    after = treated(EVENING, list(map(track, before)))
+    old, new = (np.abs(np.diff(each, 2, axis=1)).mean(axis=(0, 1)) for each in (before, after))
+    assert (new < 2 * old).all() and np.corrcoef(np.ravel(before), np.ravel(after))[0, 1] > 0.85
+
+
+def test_gaps_do_not_slow_the_motion_between_them():
+    before, valid = [100 + wander(seed, smooth=1.5) for seed in range(6)], np.arange(300) % 60 > 2
+    fitted = Fitted.fit(EVENING, HEARD, list(map(track, before)))
+    whole, broken = (fitted(HEARD[0], track(before[0], valid=each)).values for each in (None, valid))
+    old, new = (np.abs(np.diff(each[:, 0]))[valid[1:] & valid[:-1]].mean() for each in (whole, broken))
+    assert new == pytest.approx(old, rel=0.1)
 
 
 def test_a_student_learns_the_lips_and_never_sees_the_generators_output_again():
