@@ -13,6 +13,8 @@ from biasaudit.speech.speaking import detect_speaking, loudness
 
 SMOOTH = np.hanning(SAMPLES_PER_FRAME + 1)
 """Long enough to hold four periods of a low voice, so that the gain does not carry the pitch over."""
+TAPER = [0.35875, -0.48829, 0.14128, -0.01168] @ np.cos(np.outer(range(4), np.arange(256) * np.pi / 128))
+"""Blackman and Harris's. Every process that changes voices would take 0.7 s to import scipy.signal."""
 STEP = SAMPLES_PER_FRAME // 2
 ROUNDS = 4
 LARGEST_GAIN = 30.0
@@ -113,7 +115,10 @@ def _find_pitch(sound: np.ndarray) -> PitchTrack | Unconverted:
 
 def _bandwidth(sound: np.ndarray) -> float:
     """The frequency at which the sound ends. Raised formants would carry one voice alone past it."""
-    hertz, power = scipy.signal.welch(sound, SAMPLE_RATE, "blackmanharris", nperseg=256)
+    frames = np.lib.stride_tricks.sliding_window_view(sound, len(TAPER))[:: len(TAPER) // 2]
+    power = np.square(np.abs(np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * TAPER))).mean(axis=0)
+    power[1:-1] *= 2
+    hertz = np.fft.rfftfreq(len(TAPER), 1 / SAMPLE_RATE)
     beyond = np.maximum.accumulate(power[::-1])[::-1]
     steps = np.searchsorted(hertz, 500)
     ends = hertz[:-steps][beyond[:-steps] > CLIFF * beyond[steps:]]
@@ -157,9 +162,9 @@ def match_envelope(sound: np.ndarray, model: np.ndarray, limit: float = np.inf) 
 
     The gain is smooth, but for a last correction. No sample is larger than `limit`.
     """
-    sound = sound * _gain(
-        *(scipy.signal.oaconvolve(np.square(each), SMOOTH, "same") for each in (model, sound))
-    )
+    fft, size = scipy.fft, scipy.fft.next_fast_len(len(sound) + len(SMOOTH), real=True)
+    energies = fft.irfft(fft.rfft(np.square([model, sound]), size) * fft.rfft(SMOOTH, size), size)
+    sound = sound * _gain(*energies[:, STEP : STEP + len(sound)])
     starts, places = np.arange(0, len(model), STEP), np.arange(len(model))
     wanted = np.add.reduceat(np.square(model), starts)
     for rounds_left in reversed(range(ROUNDS)):

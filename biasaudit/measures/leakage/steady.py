@@ -1,7 +1,7 @@
 """A bound on cues that are too faint for one window, but add up over all of a speaker's windows."""
 
 import numpy as np
-from scipy.special import nctdtrinc, ndtr
+import scipy
 
 from biasaudit.measures.leakage.results import ALPHA
 from biasaudit.stats.effects import explained_share
@@ -25,5 +25,5 @@ def steady_bound(means: np.ndarray, classes: np.ndarray) -> float:
         return 0.5
     share, freedom = explained_share(means.astype(float), classes[None]).max(), len(classes) - 2
     t = min(np.sqrt(freedom * share / max(1 - share, 1e-12)), LARGEST_T)
-    apart = nctdtrinc(freedom, ALPHA, t) * np.sqrt((1 / np.bincount(classes)).sum())
-    return float(ndtr(apart / 2))
+    apart = scipy.special.nctdtrinc(freedom, ALPHA, t) * np.sqrt((1 / np.bincount(classes)).sum())
+    return float(scipy.special.ndtr(apart / 2))

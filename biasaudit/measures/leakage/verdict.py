@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from scipy.special import ndtri
+import scipy
 
 from biasaudit.core.errors import listing
 from biasaudit.core.groups import people
@@ -138,7 +138,8 @@ def settle(
         return int(float(f"{max((errors * unit / gap) ** 2 - speakers, speakers / 2, 5):.2g}"))
 
     to_pass = max(
-        more(ERRORS_TO_PASS, margin), more(ERRORS_TO_RULE_OUT_STEADY, unit * ndtri(steady_line(margin)))
+        more(ERRORS_TO_PASS, margin),
+        more(ERRORS_TO_RULE_OUT_STEADY, unit * scipy.special.ndtri(steady_line(margin))),
     )
     if (
         best is not None
