@@ -26,6 +26,8 @@ PAUSE_WEIGHT = 0.02
 BALANCING_ROUNDS = 8
 PACE_ROUNDS, COUPLED_ROUNDS = 2, 6
 MOST_SHARPENING = 8.0
+NEAR_SPEECH = 25
+"""Frames around speech in which a choice is recoupled."""
 ROUGHENING, TRIED = 1.5, 8
 """A column is not recoupled if that multiplies its acceleration by this much, in about so many recordings."""
 
@@ -91,9 +93,11 @@ class Evening:
         values = self._distributed(order, weights, scope)
         if scope.live or not weights[0, 1:].any():
             return values
+        # The faintest change can tip a choice, so a mouth would twitch through a long pause.
+        share = np.where(self.choices < 0, 1, maximum_filter1d(weights[0], NEAR_SPEECH)[:, None])
         gain = np.ones(order.shape[1])
         for _ in range(COUPLED_ROUNDS if self.axes.size else PACE_ROUNDS):
-            order = recoupled(order, values, weights, self.axes, self.spread)
+            order = order + share * (recoupled(order, values, weights, self.axes, self.spread) - order)
             course = gaussian_filter1d(order, DETAIL, axis=0)
             gain *= np.square((self.pace + 1e-9) / (_pace(values, weights) + 1e-9))
             gain = gain.clip(1 / MOST_SHARPENING, MOST_SHARPENING)
