@@ -120,6 +120,18 @@ def test_many_slow_channels_are_not_shaken_into_the_usual_correlation(slow, roug
     assert (new < 2 * old).all() and np.corrcoef(np.ravel(before), np.ravel(after))[0, 1] > 0.85
 
 
+def test_recoupling_leaves_choices_alone_deep_in_a_pause():
+    def shapes(seed, speaking):
+        return track(np.eye(6)[(speaking | (wander(seed + 9)[:, 0] > 0)) * wander(seed, 6).argmax(axis=1)])
+
+    tracks = [shapes(seed, each.speaking) for seed, each in enumerate(HEARD)]
+    fitted, early = Fitted.fit(Treatment(name="", student=0.5), HEARD, tracks), np.arange(300) < 100
+    for heard, each in zip(HEARD, tracks, strict=True):
+        still = track(np.where(early[:, None], each.values, np.eye(6)[0]))
+        made = fitted(Bands(heard.power * early[:, None], heard.speaking & early), still).values
+        assert not np.ptp(made[140:], axis=0).any()
+
+
 def test_gaps_do_not_slow_the_motion_between_them():
     before, valid = [100 + wander(seed, smooth=1.5) for seed in range(6)], np.arange(300) % 60 > 2
     fitted = Fitted.fit(EVENING, HEARD, list(map(track, before)))
