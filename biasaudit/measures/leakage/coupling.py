@@ -12,18 +12,21 @@ DECIMALS = 3
 
 
 def correlations(windows: Windows) -> np.ndarray:
-    """float32 (windows, pairs of channels), and 0 with a still one. Too many channels are summed in turns."""
+    """float32 (windows, pairs of channels), and 0 with a still one.
+
+    Too many channels are summed in turns. Each sum's deviation then follows, for the pairs within it.
+    """
     channels = len(windows.channels)
     count = min(channels, MOST_CHANNELS)
     summing = np.eye(count, dtype=np.float32)[np.arange(channels) % count]
     first, second = np.triu_indices(count, 1)
-    found = [np.zeros((0, len(first)), np.float32)]
+    found = [np.zeros((0, len(first) + count * (count < channels)), np.float32)]
     for values, valid in windows.blocks():
-        scores = standardized(values, valid)[2]
+        scores, within = standardized(values, valid)[2], values[:, 0, :0]
         if count < channels:
-            scores = standardized(scores @ summing, valid)[2]
+            _, within, scores = standardized(scores @ summing, valid)
         products = (scores.swapaxes(1, 2) @ scores)[:, first, second]
-        found.append(products / valid.sum(axis=1, dtype=np.float32)[:, None])
+        found.append(np.hstack([products / valid.sum(axis=1, dtype=np.float32)[:, None], within]))
     return np.concatenate(found).round(DECIMALS)
 
 

@@ -124,7 +124,7 @@ def _outgrows_timing(values: np.ndarray, within: np.ndarray, panel: Panel, fixed
 
 def _motion(rows: Rows) -> np.ndarray:
     """The summaries on one scale. Their distances from the mean have a kink that no regression follows."""
-    return Fold.whole(rows).standardize(np.hstack([rows.values, rows.course]))
+    return Fold.whole(rows).standardize(np.hstack([rows.values, rows.course, rows.coupling]))
 
 
 def _p_value(

@@ -27,9 +27,30 @@ def test_correlations_are_numpys_on_the_valid_frames_and_zero_with_a_still_chann
 def test_too_many_channels_are_summed_and_the_last_still_counts():
     values = np.random.default_rng(0).normal(size=(40, 100, MOST_CHANNELS + 2))
     values[..., -1] = values[..., 0]
-    found = correlations(windows_of(values)).mean(axis=0)
+    found = correlations(windows_of(values)).mean(axis=0)[:-MOST_CHANNELS]
     assert len(found) == MOST_CHANNELS * (MOST_CHANNELS - 1) // 2
     assert found[0] == pytest.approx(0.5, abs=0.05) and np.abs(found[1:]).max() < 0.1
+
+
+def test_two_channels_in_one_sum_still_show_that_they_move_together():
+    values = np.random.default_rng(0).normal(size=(40, 100, MOST_CHANNELS + 2))
+    values[..., -2] = values[..., 0]
+    deviations = correlations(windows_of(values)).mean(axis=0)[-MOST_CHANNELS:]
+    assert deviations[:3] == pytest.approx([2, 2**0.5, 1], abs=0.05)
+
+
+@pytest.mark.parametrize("real", [False, True])
+def test_unequal_pauses_take_the_blame_only_for_the_coupling_that_they_cause(real):
+    rng = np.random.default_rng(1)
+
+    def cue(values, speaking, first):
+        values = rng.normal(size=values.shape)
+        values[:, 1] = 0.8 * values[:, 1] + np.where(first if real else speaking, 0.6, -0.6) * values[:, 0]
+        return values
+
+    corpus = recordings(rng, 40, seconds=((16, 16),) * 2, talk=(0.85, 0.4), cue=cue)
+    found = judge(corpus, rng, generated=True)
+    assert (found.verdict, found.timing.explains) == ("leak" if real else "inconclusive", not real)
 
 
 def test_a_smile_that_comes_with_a_frown_for_one_group_is_a_leak():
