@@ -7,7 +7,8 @@ report: install
 	$(BIN)/biasaudit report --generator fairgendergen --neutralize --out biasaudit-report
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/python -m compileall -q biasaudit
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

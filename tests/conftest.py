@@ -1,3 +1,4 @@
+import gc
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,15 @@ def private_cache(tmp_path_factory):
         patch.setenv("BIASAUDIT_CACHE", str(shared / "cache"))
         patch.setenv("XDG_STATE_HOME", str(shared / "state"))
         yield
+
+
+def pytest_collection_modifyitems(items):
+    """This folder's own files are slow. Run last, they would leave a parallel worker with nothing to do."""
+    items.sort(key=lambda item: item.path.parent != Path(__file__).parent)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks through all that was imported.
 
 
 @pytest.hookimpl(wrapper=True)
@@ -71,7 +81,7 @@ def cli(capfd):
     return run
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     from playwright.sync_api import sync_playwright
 

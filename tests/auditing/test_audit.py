@@ -16,6 +16,23 @@ from biasaudit.core.results import NotApplicable
 pytestmark = pytest.mark.short_training
 
 ALL_BUT_UMAP = ["origins", "classifier", "distance", "quality", "faces"]
+SWAP_SAMPLE = "biasaudit.corpus.swapped.SECONDS", (80, 80)  # 8 speakers
+SAME_COMMAND = f"""
+import pytest
+from biasaudit.cli import main
+from tests.short_training import shorten_training
+
+shorten_training(patch := pytest.MonkeyPatch())
+patch.setattr(*{SWAP_SAMPLE})
+main()
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_swap():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(*SWAP_SAMPLE)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +147,7 @@ def test_the_same_seed_gives_the_same_numbers_in_another_process_with_an_empty_c
     arguments = (
         f"report --generator fairgendergen --generator static --epochs 1 --only {','.join(ALL_BUT_UMAP)}"
     )
-    command = [sys.executable, "-m", "tests.short_training", *arguments.split(), "--corpus", manifest]
+    command = [sys.executable, "-c", SAME_COMMAND, *arguments.split(), "--corpus", manifest]
     subprocess.run(
         [*command, "--out", tmp_path], check=True, capture_output=True, cwd=Path(__file__).parents[2]
     )
