@@ -17,6 +17,7 @@ from biasaudit.generators.voice import voice
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES, TEMPLATES = ROOT / "examples", ROOT / "templates"
+pytestmark = pytest.mark.short_training
 
 
 @pytest.fixture(scope="module")
