@@ -1,9 +1,10 @@
 """How many speakers a corpus needs, found by auditing simulated ones."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -84,12 +85,16 @@ def plan(
     simulation = _Simulation(
         typical_population(style), min(windows, MOST_WINDOWS), accuracy, share, margin, seed, bool(speakers)
     )
-    sizes = sorted(set(speakers)) or SIZES
+
+    def shares(verdict: Verdict) -> dict[int, float]:
+        chance, first = cache(partial(simulation.chance_of, verdict)), 0
+        if verdict == "pass" and not speakers:  # Where no corpus passes, no smaller one will.
+            first = bisect_left(SIZES, True, hi=2 * len(SIZES) // 3, key=lambda count: chance(count) > 0)
+        found = search(chance, sorted(set(speakers)) or SIZES[first:], to_the_end=bool(speakers))
+        return dict.fromkeys(SIZES[:first], 0.0) | found
+
     with ThreadPoolExecutor(2) as both:  # A search alone often has work for just one process.
-        passes, finds = both.map(
-            lambda verdict: search(partial(simulation.chance_of, verdict), sizes, to_the_end=bool(speakers)),
-            CORPORA,
-        )
+        passes, finds = both.map(shares, CORPORA)
     return Plan(
         clips=clips,
         windows=windows,

@@ -47,3 +47,13 @@ def test_a_share_depends_neither_on_the_other_sizes_nor_on_the_cores(monkeypatch
     monkeypatch.setattr(parallel, "MOST_WORKERS", 1)
     assert planning.plan(speakers=[40], **options).rows == both.rows[1:]
     assert 0 < both.rows[1].passes < 1 and both.rows[1].finds > both.rows[0].finds
+
+
+@pytest.mark.parametrize("first", [12, 32, 256, 768])
+def test_skipping_sizes_at_which_nothing_passes_changes_no_row(first, monkeypatch):
+    def chance_of(self, verdict, speakers):
+        return 1.0 if verdict == "leak" or speakers > first else 0.5 * (speakers == first)
+
+    monkeypatch.setattr(planning._Simulation, "chance_of", chance_of)
+    expected = [0] * planning.SIZES.index(first) + [0.5, 1]
+    assert [row.passes for row in planning.plan().rows] == expected
