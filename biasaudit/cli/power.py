@@ -61,9 +61,11 @@ def power(
         print(plan_study(pilot=result, scale=scale, between=between, comparisons=comparisons, **sizes))
         return
 
+    from concurrent.futures import ThreadPoolExecutor
+
     from biasaudit.core.clock import FPS, window_starts
     from biasaudit.corpus.swapped import UNSEEDED_SECONDS, allowance
-    from biasaudit.measures.leakage.planning import describe, plan, typical_population
+    from biasaudit.measures.leakage.planning import check_plan, describe, plan, typical_population
     from biasaudit.measures.swap import planning as swap
 
     def size(count: int, seeded: bool) -> tuple[int, int]:
@@ -74,6 +76,10 @@ def power(
 
     margin, given = 0.1 if margin is None else margin, speakers or ()
     options: dict[str, Any] = {"accuracy": accuracy, "margin": margin, "seed": seed}
-    print(describe(plan(clips=clips, seconds=seconds, speakers=given, style=style, share=share, **options)))
-    found = swap.plan_swap(typical_population(style), given, size, **options)
-    print(f"\n{swap.describe(found, accuracy)}")
+    check_plan(clips, seconds, given, accuracy, style, share, margin)
+    with ThreadPoolExecutor(1) as beside:  # It fills the gaps that the other plan leaves on the cores.
+        found = beside.submit(swap.plan_swap, typical_population(style), given, size, **options)
+        print(
+            describe(plan(clips=clips, seconds=seconds, speakers=given, style=style, share=share, **options))
+        )
+    print(f"\n{swap.describe(found.result(), accuracy)}")

@@ -101,7 +101,7 @@ class Panel:
 
 def pooling(owner: np.ndarray) -> "scipy.sparse.csr_array":
     """(speakers, rows). A product with it sums the rows of each speaker in `owner`, which is sorted."""
-    edges = np.r_[np.flatnonzero(np.r_[True, owner[1:] != owner[:-1]]), len(owner)]
+    edges = np.flatnonzero(np.concatenate([[True], owner[1:] != owner[:-1], [True]]))
     return scipy.sparse.csr_array((np.ones(len(owner), np.float32), np.arange(len(owner)), edges))
 
 

@@ -68,19 +68,7 @@ def plan(
     Each speaker has `clips` clips of `seconds`. Of two groups, the smaller has `share` of the speakers.
     With `speakers`, just those counts are tried.
     """
-    check_margin(margin)
-    rules = [
-        (clips >= 1, f"--clips is {clips}, and must be at least 1."),
-        (0 < seconds <= 36_000, f"--seconds is {seconds}, and must be above 0 and at most 36000."),
-        (0.5 < accuracy < 1, f"--accuracy is {accuracy}, and must lie between 0.5 and 1."),
-        (0 <= style <= 10, f"--style is {style}, and must be from 0 to 10."),
-        (0 < share < 1, f"--share is {share}, and must lie between 0 and 1."),
-        (
-            all(4 <= count <= MOST_SPEAKERS for count in speakers),
-            f"--speakers must be from 4 to {MOST_SPEAKERS}.",
-        ),
-    ]
-    raise_problems("The plan", [problem for holds, problem in rules if not holds])
+    check_plan(clips, seconds, speakers, accuracy, style, share, margin)
     windows = clips * len(window_starts(round(seconds * FPS)))
     simulation = _Simulation(
         typical_population(style), min(windows, MOST_WINDOWS), accuracy, share, margin, seed, bool(speakers)
@@ -106,6 +94,30 @@ def plan(
         speakers_to_pass=enough(passes),
         speakers_to_find=enough(finds),
     )
+
+
+def check_plan(
+    clips: int,
+    seconds: float,
+    speakers: Sequence[int],
+    accuracy: float,
+    style: float,
+    share: float,
+    margin: float,
+) -> None:
+    check_margin(margin)
+    rules = [
+        (clips >= 1, f"--clips is {clips}, and must be at least 1."),
+        (0 < seconds <= 36_000, f"--seconds is {seconds}, and must be above 0 and at most 36000."),
+        (0.5 < accuracy < 1, f"--accuracy is {accuracy}, and must lie between 0.5 and 1."),
+        (0 <= style <= 10, f"--style is {style}, and must be from 0 to 10."),
+        (0 < share < 1, f"--share is {share}, and must lie between 0 and 1."),
+        (
+            all(4 <= count <= MOST_SPEAKERS for count in speakers),
+            f"--speakers must be from 4 to {MOST_SPEAKERS}.",
+        ),
+    ]
+    raise_problems("The plan", [problem for holds, problem in rules if not holds])
 
 
 def search(share: Callable[[int], float], sizes: Sequence[int], *, to_the_end: bool) -> dict[int, float]:
