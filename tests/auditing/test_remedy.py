@@ -109,7 +109,7 @@ def test_a_saved_treatment_gives_what_was_audited_and_knows_whom_it_saw(audited,
             "not the file that was saved",
         ),
         (lambda folder: (folder / "neutralized.json").write_text('{"version": 1}'), "is damaged"),
-        (lambda folder: (folder / "neutralized.json").write_text('{"version": 2}'), "Upgrade biasaudit"),
+        (lambda folder: (folder / "neutralized.json").write_text('{"version": 3}'), "Upgrade biasaudit"),
     ],
 )
 def test_a_damaged_folder_is_refused(audited, tmp_path, damage, message):

@@ -15,6 +15,8 @@ FAINT = 0.1
 """Of a column's usual spread. Motion under this counts for little."""
 STRIDE = 1.3
 """Evening takes back part of each change, so that is made this much larger."""
+AMPLE = 240
+"""Frames of speech. With fewer, the correlations are mostly those of the words, and are changed less."""
 
 
 def usual_axes(
@@ -42,7 +44,8 @@ def recoupled(
     variances, turn = np.linalg.eigh(found * np.outer(lengths, lengths))
     transport = (turn / np.sqrt(variances)) @ turn.T * np.outer(lengths, lengths)
     change = gaussian_filter1d((along @ transport - along) @ (axes / lengths).T, 1, axis=0)
-    return np.asarray(order + STRIDE * change * (order.std(axis=0) + FAINT * spread))
+    stride = STRIDE * min(weights[0].sum() / AMPLE, 1)
+    return np.asarray(order + stride * change * (order.std(axis=0) + FAINT * spread))
 
 
 def _scores(values: np.ndarray, weights: np.ndarray, spread: np.ndarray) -> np.ndarray:

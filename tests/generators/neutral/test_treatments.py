@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import rankdata
 
 from biasaudit.core.errors import InputError
-from biasaudit.generators.neutral.coupling import RIDGE, STRIDE, recoupled, usual_axes
+from biasaudit.generators.neutral.coupling import AMPLE, RIDGE, STRIDE, recoupled, usual_axes
 from biasaudit.generators.neutral.fitted import Fitted
 from biasaudit.generators.neutral.scope import AHEAD, PAST, PRIOR, Scope
 from biasaudit.generators.neutral.stream import DELAY, Stream
@@ -102,6 +102,8 @@ def test_recoupling_is_the_transport_between_normal_distributions():
     change = (recoupled(values, values, weights, axes, np.zeros(2)) - values) / STRIDE
     transport = sqrtm((usual + RIDGE * np.eye(2)) / (1 + RIDGE))
     assert change[5:-5] == pytest.approx((values @ transport - values)[5:-5], abs=0.01)
+    brief = (recoupled(values, values, weights * AMPLE / 1200, axes, np.zeros(2)) - values) / STRIDE
+    assert np.abs(brief).mean() < 0.3 * np.abs(change).mean()
 
 
 @pytest.mark.parametrize("live", [False, True])
