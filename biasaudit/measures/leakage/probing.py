@@ -53,11 +53,14 @@ class ProbeTest:
         self._null = self._strength(self._nulls)
         self.p_values: list[float] = tail_share(self._null, self._null[: self.judged]).tolist()
 
-    @cached_property
+    @property
     def uncontrolled(self) -> "ProbeTest":
         """The same probing, with the labels shuffled among all speakers."""
-        free = replace(self.rows, panel=self.rows.panel.without_strata())
-        return replace(self, rows=free) if self.rows.panel.strata.any() else self
+        return self._free if self.rows.panel.strata.any() else self  # A cycle would hold on to the rows.
+
+    @cached_property
+    def _free(self) -> "ProbeTest":
+        return replace(self, rows=replace(self.rows, panel=self.rows.panel.without_strata()))
 
     @cached_property
     def columns(self) -> np.ndarray:
