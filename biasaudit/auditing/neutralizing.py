@@ -4,9 +4,8 @@ Two tests stand in for the labels. One parts the speakers by their measured pitc
 closely and brings the rest of each voice along. The other is the voice swap, which needs far fewer speakers.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -202,23 +201,22 @@ class _Trials:
         self.excerpts = sample(aside, total=np.clip(seconds, 10 * SECONDS_EACH, MOST_SECONDS))
         self.own = _cut_out(self.excerpts)
         self._voices = by_pitch(self.own)
-        self.tracks = dict(zip(self.own, self._run(generator, self.own), strict=True))
+        self.tracks = self._run(generator, self.own)
         self.twins, pitch = None, self._by_pitch(self.tracks)
         if not (
             pitch and pitch.shows and pitch.accuracy >= PLAIN and len(self._windows(self.tracks)) >= AMPLE
         ):
             self.twins = swap_voices(sample(aside.of({one.speaker for one in self.own})))
-            self.tracks |= zip(
-                self.twins.recordings, self._run(generator, self.twins.recordings), strict=True
-            )
+            self.tracks |= self._run(generator, self.twins.recordings)
         self.heard = {one: Bands.of(one.waveform(), one.speaking()) for one in self.tracks}
         self.untreated = Readings(pitch=pitch, swap=self._by_swap(self.tracks))
 
-    def trial(self, treatment: Treatment) -> tuple[Trial, Fitted | None]:
-        tracks, fitted = self._middle_voiced if treatment.middle_voice else self.tracks, None
-        if treatment.student is not None:
-            fitted = Fitted.fit(treatment, [self.heard[one] for one in tracks], list(tracks.values()))
-            tracks = {one: fitted(self.heard[one], track) for one, track in tracks.items()}
+    def trial(self, treatment: Treatment) -> tuple[Trial, Fitted]:
+        tracks = self.tracks
+        if treatment.middle_voice:
+            tracks = self._run(MiddleVoiced.around(self.generator), self.own)
+        fitted = Fitted.fit(treatment, [self.heard[one] for one in tracks], list(tracks.values()))
+        tracks = {one: fitted(self.heard[one], track) for one, track in tracks.items()}
         paid = remember(price, self._windows(self.tracks), self._windows(tracks), self.seed)
         trial = Trial(
             treatment=treatment,
@@ -231,16 +229,12 @@ class _Trials:
         )
         return trial, fitted
 
-    @cached_property
-    def _middle_voiced(self) -> dict[Recording, Track]:
-        return dict(zip(self.own, self._run(MiddleVoiced.around(self.generator), self.own), strict=True))
-
-    def _run(self, generator: Generator, recordings: Sequence[Recording]) -> Iterator[Track]:
+    def _run(self, generator: Generator, recordings: Sequence[Recording]) -> dict[Recording, Track]:
         # In the order of their ids, a generator with state cannot tell which voice comes next.
         shuffled = sorted(recordings, key=lambda one: cache.digest(one.id))
         motions = generator.animate(map(Utterance.of, shuffled), self.caller)
         made = dict(zip(shuffled, steps(motions, generator.name, len(shuffled)), strict=True))
-        return (made[one] for one in recordings)
+        return {one: made[one] for one in recordings}
 
     def _windows(self, tracks: Tracks) -> Windows:
         return cut(self.own, tracks.__getitem__, tracks[self.own[0]].layout)
