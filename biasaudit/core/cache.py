@@ -57,11 +57,11 @@ def entry(kind: str, key: object, build: Callable[[Path], object], *, resumable:
         return folder
     with _lock(folder):
         if not _is_whole(folder):
-            if (folder / SEAL).exists() or not resumable:
+            if _sealed(folder) is not None or not resumable:
                 shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(exist_ok=True)
             build(folder)
-            (folder / SEAL).write_text(_seal(folder))  # A crash can only leave a seal that does not match.
+            (folder / SEAL).write_text(_seal(folder))  # One that a crash cuts short counts as none.
     return folder
 
 

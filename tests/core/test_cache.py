@@ -89,6 +89,14 @@ def test_an_interrupted_build_does_not_count(resumable):
     assert (folder / "half").exists() == resumable
 
 
+@pytest.mark.parametrize("resumable", [False, True])
+def test_a_seal_that_was_cut_short_costs_no_work_that_can_be_resumed(resumable):
+    folder = cache.entry("kind", "key", lambda folder: (folder / "weights").touch(), resumable=resumable)
+    (folder / cache.SEAL).write_text('{"wei')
+    cache.entry("kind", "key", lambda folder: (folder / "again").touch(), resumable=resumable)
+    assert (folder / "again").exists() and (folder / "weights").exists() == resumable
+
+
 def test_two_runs_that_share_a_cache_build_an_entry_once_and_read_it_whole(tmp_path):
     runs = [subprocess.Popen([sys.executable, "-c", RUN, tmp_path], stdout=subprocess.PIPE) for _ in range(2)]
     seen = [word for run in runs for word in run.communicate()[0].split()]
