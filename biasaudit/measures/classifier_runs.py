@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from biasaudit.core.errors import InputError
+from biasaudit.core.progress import steps
 from biasaudit.measures.frames import features as window_features
 from biasaudit.measures.network import PaperNetwork, fit, seeded
 
@@ -65,7 +66,7 @@ def train_paper_runs(
         threads if device.type == "cpu" else 1, initializer=torch.set_num_threads, initargs=(1,)
     )
     try:
-        return list(pool.map(train, seeds))
+        return list(steps(pool.map(train, seeds), "Runs of the classifier", len(seeds)))
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
@@ -78,7 +79,7 @@ def train_users_runs(
     runs: list[Run] = []
     shape = (inputs.shape[2], inputs.shape[1], int(classes.max()) + 1)
     try:
-        for seed in seeds:
+        for seed in steps(seeds, "Runs of the classifier", len(seeds)):
             with seeded(seed, device):
                 model = _build(factory, shape)
                 if isinstance(model, nn.Module):

@@ -76,10 +76,10 @@ def adam(network: nn.Module, decay: float = 0) -> Callable[[torch.Tensor, float]
     fused = learned[0].device.type != "mps"
 
     def step(loss: torch.Tensor, rate: float) -> None:
-        found = torch.autograd.grad(loss, learned, materialize_grads=True)
+        network.zero_grad()
+        loss.backward()
         with torch.no_grad():
-            # The fused step takes a slope to lie in memory as its parameter does.
-            slopes = [torch.empty_like(each).copy_(slope) for each, slope in zip(learned, found, strict=True)]
+            slopes = [torch.zeros_like(each) if each.grad is None else each.grad for each in learned]
             ADAMW(learned, slopes, means, squares, [], counts, fused=fused, lr=rate, weight_decay=decay)
 
     return step

@@ -10,7 +10,9 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
+from biasaudit.core import progress
 from biasaudit.core.errors import InputError
 from biasaudit.measures import classifier
 from biasaudit.measures.classifier import scores, train_classifier
@@ -144,6 +146,26 @@ def test_estimators_and_module_factories_plug_in(factory):
     found = train_classifier(TRAIN, LABELS, seed=0, factory=factory, runs=2).score(TEST, LABELS)
     assert found.accuracy.mean > 0.9 and not hasattr(factory, "coef_")
     assert found == train_classifier(TRAIN, LABELS, seed=0, factory=factory, runs=2).score(TEST, LABELS)
+
+
+def test_a_module_may_checkpoint_its_layers_and_leave_some_unused():
+    class Saving(nn.Sequential):
+        def forward(self, frames):
+            return checkpoint(self[2], self[1](self[0](frames)), use_reentrant=True)
+
+    torch.manual_seed(0)
+    network = Saving(nn.Flatten(), nn.Linear(300, 8), nn.Linear(8, 2), nn.Linear(2, 2))
+    before = [layer.weight.clone() for layer in network[1:]]
+    fit(network, torch.from_numpy(TRAIN.read()[:8]), torch.arange(8) % 2, 0)
+    assert [old.equal(new.weight) for old, new in zip(before, network[1:], strict=True)] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("factory", [None, linear])
+def test_the_runs_are_counted_for_the_time_left(factory, monkeypatch):
+    seen = []
+    monkeypatch.setattr(progress, "_report", lambda: seen.append(progress._running[-1].done))
+    train_classifier(TRAIN.select(np.arange(0, len(TRAIN), 8)), LABELS, seed=0, factory=factory, runs=2)
+    assert seen == [1, 2]
 
 
 SHARED = linear(3, 100, 2)
