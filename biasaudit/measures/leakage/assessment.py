@@ -136,7 +136,7 @@ def assess(
         np.asarray((features[:, :0] if each is None else each)[panel.rows], np.float32)
         for each in (features, course, coupling)
     )
-    if not all(np.isfinite(each).all() for each in (values, *further)):
+    if not all((np.abs(each) < 1e18).all() for each in (values, *further)):  # Squares must fit float32.
         raise InputError("The values to probe are not all finite, or are too large. Check their units.")
     rows = Rows(values, panel, blocks, *further)
     level = ALPHA * (1 - LEARNERS_SHARE) if learners else ALPHA

@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from biasaudit.core.clock import FPS, window_starts
 from biasaudit.core.errors import raise_problems
 from biasaudit.core.parallel import each, one_blas_thread
-from biasaudit.core.progress import steps
+from biasaudit.core.progress import steps, watched
 from biasaudit.measures.leakage.assessment import check_margin
 from biasaudit.measures.leakage.population import Population
 from biasaudit.measures.leakage.results import Plan, PlanRow, Verdict
@@ -52,6 +52,7 @@ def typical_population(style: float = 1.0) -> Population:
     return Population(shares * style**2 / (shares * style**2 + 1 - shares), correlation)
 
 
+@watched()
 def plan(
     *,
     clips: int = 16,
@@ -75,11 +76,17 @@ def plan(
     )
 
     def shares(verdict: Verdict) -> dict[int, float]:
-        chance, first = cache(partial(simulation.chance_of, verdict)), 0
+        tried, first = dict[int, float](), 0
+
+        def chance(count: int) -> float:
+            if count not in tried:
+                tried[count] = simulation.chance_of(verdict, count)
+            return tried[count]
+
         if verdict == "pass" and not speakers:  # Where no corpus passes, no smaller one will.
             first = bisect_left(SIZES, True, hi=2 * len(SIZES) // 3, key=lambda count: chance(count) > 0)
         found = search(chance, sorted(set(speakers)) or SIZES[first:], to_the_end=bool(speakers))
-        return dict.fromkeys(SIZES[:first], 0.0) | found
+        return {count: tried[count] for count in SIZES[:first] if count in tried} | found
 
     with ThreadPoolExecutor(2) as both:  # A search alone often has work for just one process.
         passes, finds = both.map(shares, CORPORA)
@@ -194,7 +201,7 @@ def describe(found: Plan) -> str:
             ),
             f"To pass four times in five when there is no leak: {needs(found.speakers_to_pass)}.",
             f"To find {leak} four times in five: {needs(found.speakers_to_find)}.",
-            "Each share is simulated, so it is rough. A generator that gives speakers little personal style "
-            "needs far fewer: see --style.",
+            "Each share is simulated, so it is rough, and a blank was not tried. A generator that gives "
+            "speakers little personal style needs far fewer: see --style.",
         ]
     )

@@ -175,7 +175,7 @@ class PlanRow(Frozen):
 
     speakers: int
     passes: float | None
-    """Share of corpora with no leak that get `pass`. None once a smaller size has sufficed."""
+    """Share of corpora with no leak that get `pass`. None where the search did not need it."""
     finds: float | None
     """Share of corpora with the stated leak that get `leak`. None likewise."""
 

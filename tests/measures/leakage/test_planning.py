@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from biasaudit.core import parallel
+from biasaudit.core.errors import InputError
 from biasaudit.measures.leakage import planning
 from biasaudit.measures.leakage.evidence import weigh
 from biasaudit.measures.leakage.panel import Panel
@@ -50,10 +51,22 @@ def test_a_share_depends_neither_on_the_other_sizes_nor_on_the_cores(monkeypatch
 
 
 @pytest.mark.parametrize("first", [12, 32, 256, 768])
-def test_skipping_sizes_at_which_nothing_passes_changes_no_row(first, monkeypatch):
+def test_skipped_sizes_get_no_share_and_change_no_answer(first, monkeypatch):
+    tried = {}
+
     def chance_of(self, verdict, speakers):
-        return 1.0 if verdict == "leak" or speakers > first else 0.5 * (speakers == first)
+        if verdict == "leak":
+            return 1.0
+        return tried.setdefault(speakers, 1.0 if speakers > first else 0.5 * (speakers == first))
 
     monkeypatch.setattr(planning._Simulation, "chance_of", chance_of)
-    expected = [0] * planning.SIZES.index(first) + [0.5, 1]
-    assert [row.passes for row in planning.plan().rows] == expected
+    found = planning.plan()
+    assert found.speakers_to_pass == planning.SIZES[planning.SIZES.index(first) + 1]
+    shown = {row.speakers: row.passes for row in found.rows if row.passes is not None}
+    assert shown[first] == 0.5 and shown.items() <= tried.items()
+
+
+def test_values_whose_squares_overflow_are_refused_and_do_not_pass_as_constant():
+    classes = np.arange(12) % 2
+    with pytest.raises(InputError, match="too large"):
+        PEOPLE.verdict(classes, 2, np.full(12, 1e20), np.random.default_rng(0))
