@@ -15,7 +15,7 @@ from biasaudit.auditing.settings import WITHOUT_LABELS, AuditSettings, choose_se
 from biasaudit.auditing.sources import load_generators
 from biasaudit.core.devices import pick_device
 from biasaudit.core.errors import InputError
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, watched
 from biasaudit.core.tables import key
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.manifest import read_manifest
@@ -26,6 +26,7 @@ from biasaudit.measures.umap_layout import umap_ready
 from biasaudit.motion.layout_files import LayoutLike
 
 
+@watched()
 def audit(
     corpus: Corpus | pd.DataFrame | str | Path | None = None,
     generators: Any = (),

@@ -17,7 +17,7 @@ from biasaudit.auditing.swap import twin_windows
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.errors import InputError, listing
-from biasaudit.core.progress import log, steps
+from biasaudit.core.progress import log, steps, watched
 from biasaudit.corpus.corpus import Corpus, in_order
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.recording import AudioFacts, Recording
@@ -58,6 +58,7 @@ SHUFFLES = 199
 Tracks = Mapping[Recording, Track]
 
 
+@watched()
 def neutralize(
     generator: Any,
     corpus: Corpus | str | Path,

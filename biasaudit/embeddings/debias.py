@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from biasaudit.core.errors import InputError, listing
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, watched
 from biasaudit.embeddings.descriptors import UNLABELLED, Descriptors
 from biasaudit.embeddings.reading import as_descriptors
 from biasaudit.embeddings.results import Debiasing, EmbeddingsResult, Similarity
@@ -32,6 +32,7 @@ class Debiased:
     """bool (rows,). Rows of the identities that this transform, or an earlier one, was fitted on."""
 
 
+@watched()
 def debias_embeddings(
     data: Descriptors | pd.DataFrame | str | Path,
     method: str,

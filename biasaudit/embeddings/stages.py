@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biasaudit.core.errors import InputError, check_choice
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, watched
 from biasaudit.core.results import NotApplicable, provenance
 from biasaudit.embeddings.descriptors import UNLABELLED, Descriptors
 from biasaudit.embeddings.findings import findings
@@ -24,6 +24,7 @@ FEWEST_IN_VIEW = 10
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "concept-erasure", "umap-learn")
 
 
+@watched()
 def audit_embeddings(
     data: Descriptors | pd.DataFrame | str | Path,
     *,

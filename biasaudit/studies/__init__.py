@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from biasaudit.core.progress import watched
 from biasaudit.studies.results.study import StudyResult
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ __all__ = ["StudyResult", "analyze_study"]
 PathLike = str | os.PathLike[str]
 
 
+@watched()
 def analyze_study(
     paths: "PathLike | Sequence[PathLike] | pd.DataFrame",
     *,

@@ -7,7 +7,6 @@ with all lower terms, and scenes nested in gender. An effect's estimate varies w
 P + S - E. For complete ratings these are the classic mean squares, and the test is the quasi-F with
 Satterthwaite's degrees of freedom. Each gender has its own scene variance, as in Welch's test, and the
 degrees of freedom shrink by the Greenhouse-Geisser epsilon. With missing ratings, the same three parts come
-from biasaudit.studies.inference import mean_of_present
 from each participant's share in the mean of each stimulus.
 """
 

@@ -1,5 +1,7 @@
 import logging
 import time
+from pkgutil import resolve_name
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
@@ -48,3 +50,24 @@ def test_a_watched_block_is_not_silent_during_one_long_step(clock, caplog):
         for seconds in progress.steps([10, 4], "Work", 2):
             wait(seconds)
     assert caplog.messages == ["Work, 10 s after the start", "Work: 1 of 2, about 6 s left"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "audit",
+        "analyze_study",
+        "neutralize",
+        "plan",
+        "train",
+        "embeddings.audit_embeddings",
+        "embeddings.debias_embeddings",
+    ],
+)
+def test_long_calls_from_python_are_watched_too(name, clock, monkeypatch):
+    watchers = []
+    thread = SimpleNamespace(start=lambda: watchers.append(len(progress._running)))
+    monkeypatch.setattr(progress, "threading", SimpleNamespace(Event=Event, Thread=lambda **_: thread))
+    with pytest.raises(TypeError):
+        resolve_name(f"biasaudit.{name}")(no_such_option=0)
+    assert watchers == [1] and not progress._running

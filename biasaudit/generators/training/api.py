@@ -10,7 +10,7 @@ from biasaudit.core.devices import pick_device
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import check_writable
 from biasaudit.core.parallel import each
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, watched
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.first_release import as_first_read
 from biasaudit.generators.models.recipe import (
@@ -28,6 +28,7 @@ from biasaudit.generators.training.selection import choose
 from biasaudit.speech.features import SpeechEncoder
 
 
+@watched()
 def train(
     name: str,
     corpora: Sequence[Corpus],
