@@ -169,7 +169,7 @@ class _Simulation:
                 not self.to_the_end and falls_short(outcomes, rounds[-1])
             ):
                 break
-        return float(np.mean(outcomes))
+        return round(float(np.mean(outcomes)), 9)
 
     @one_blas_thread()
     def _outcome(self, verdict: Verdict, speakers: int, number: int) -> float:
@@ -185,7 +185,8 @@ def describe(found: Plan) -> str:
     """A plan as text."""
 
     def share(value: float | None) -> str:
-        return "" if value is None else f"{value:.0%}"
+        """One that is not enough is never rounded up to look so."""
+        return "" if value is None else f"{value if value >= POWER else min(value, POWER - 0.01):.0%}"
 
     def needs(count: int | None) -> str:
         return f"about {count} speakers" if count else f"more than {found.rows[-1].speakers} speakers"

@@ -70,3 +70,12 @@ def test_values_whose_squares_overflow_are_refused_and_do_not_pass_as_constant()
     classes = np.arange(12) % 2
     with pytest.raises(InputError, match="too large"):
         PEOPLE.verdict(classes, 2, np.full(12, 1e20), np.random.default_rng(0))
+
+
+def test_a_share_reads_as_four_in_five_only_if_it_is_enough(monkeypatch):
+    shares = {12: (0.79, 0.8), 16: (0.82, 0.78)}
+    monkeypatch.setattr(planning, "each", lambda work, items, *_, **__: list(map(work, items)))
+    monkeypatch.setattr(planning._Simulation, "_outcome", lambda _, __, size, draw: shares[size][draw % 2])
+    found = planning.plan(speakers=[12, 16])
+    assert [line.split()[1] for line in planning.describe(found).splitlines()[2:4]] == ["79%", "80%"]
+    assert found.speakers_to_pass == 16
