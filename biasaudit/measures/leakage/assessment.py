@@ -132,8 +132,10 @@ def assess(
         reason, more = untestable(panel.small_groups, margin)
         return Assessment(Leakage(verdict="inconclusive", reason=reason, more_speakers=more, **counts), {})
 
+    # Rows that are in order already need no copy, which for 80 hours saves 0.4 GB.
+    taken = slice(None) if np.array_equal(panel.rows, np.arange(len(features))) else panel.rows
     values, *further = (
-        np.asarray((features[:, :0] if each is None else each)[panel.rows], np.float32)
+        np.ascontiguousarray((features[:, :0] if each is None else each)[taken], np.float32)
         for each in (features, course, coupling)
     )
     if not all((np.abs(each) < 1e18).all() for each in (values, *further)):  # Squares must fit float32.

@@ -32,7 +32,8 @@ def correlations(windows: Windows) -> np.ndarray:
 
 def whitened(scores: np.ndarray, speakers: int) -> np.ndarray:
     """Standardized columns, less what each shares with those before it. The speakers set the shrinkage."""
-    varying = scores[:, scores.any(axis=0)] if scores.any() else scores[:, :1]
+    varying = scores.compress(scores.any(axis=0), axis=1) if scores.any() else scores[:, :1].copy()
     covariance = varying.T @ varying / len(varying)
     covariance[np.diag_indices_from(covariance)] += max(len(covariance) / speakers, 0.01)
-    return np.asarray(solve_triangular(cholesky(covariance, lower=True), varying.T, lower=True).T)
+    root = cholesky(covariance, lower=True)
+    return np.asarray(solve_triangular(root, varying.T, lower=True, overwrite_b=True).T)
