@@ -1,8 +1,8 @@
 """Which channels move together in a window. No summary of one channel shows that."""
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 
+from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.summaries import standardized
 from biasaudit.motion.windows import Windows
 
@@ -33,7 +33,5 @@ def correlations(windows: Windows) -> np.ndarray:
 def whitened(scores: np.ndarray, speakers: int) -> np.ndarray:
     """Standardized columns, less what each shares with those before it. The speakers set the shrinkage."""
     varying = scores.compress(scores.any(axis=0), axis=1) if scores.any() else scores[:, :1].copy()
-    covariance = varying.T @ varying / len(varying)
-    covariance[np.diag_indices_from(covariance)] += max(len(covariance) / speakers, 0.01)
-    root = cholesky(covariance, lower=True)
-    return np.asarray(solve_triangular(root, varying.T, lower=True, overwrite_b=True).T)
+    covariance = Covariance(varying.T @ varying / len(varying), len(varying))
+    return covariance.whitened(varying, max(varying.shape[1] / speakers, 0.01))

@@ -44,11 +44,13 @@ class Covariance:
         return np.asarray(axes * np.sqrt(variances[real]) @ axes.T)
 
     def whitened(self, values: np.ndarray, ridge: float) -> np.ndarray:
-        """`values`, which has the first columns, whitened."""
+        """`values`, which has the first columns, whitened. It may be overwritten."""
         matrix = self.matrix[: values.shape[1], : values.shape[1]].copy()
         matrix.flat[:: len(matrix) + 1] += ridge
         root = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-        return np.asarray(solve_triangular(root, values.T, lower=True, check_finite=False).T)
+        return np.asarray(
+            solve_triangular(root, values.T, lower=True, overwrite_b=True, check_finite=False).T
+        )
 
     def each_alone(self) -> np.ndarray:
         """To each column with the others regressed out."""
