@@ -43,3 +43,10 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_figures_are_those_that_the_studies_wrote():
+    for page in PAGES:
+        for name, shown in re.findall(r"<!-- ([\w-]+) -->\n(.*?)<!-- /\1 -->", page.read_text(), re.S):
+            origin, table = (ROOT / f"studies/output/{name}.md").read_text().split("\n\n", 1)
+            assert origin.startswith("Commit ") and shown == table, f"{name} in {page.name}"

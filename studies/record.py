@@ -1,0 +1,30 @@
+"""Keep what a study measured, and show it in the docs.
+
+A study's table is committed in studies/output with the commit and the machine that gave it. A doc shows the
+same table between the lines `<!-- NAME -->` and `<!-- /NAME -->`, and a test compares the two.
+"""
+
+import os
+import platform
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def record(name: str, table: str, machine: str | None = None) -> None:
+    """Print a table of Markdown, write it to studies/output/NAME.md, and refresh the docs that show it."""
+    table = table.strip()
+    print(table, flush=True)
+    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, text=True).strip()
+    machine = machine or f"{os.cpu_count()} {platform.machine()} cores, {platform.system()}"
+    path = ROOT / "studies" / "output" / f"{name}.md"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"Commit {commit}, on {machine}.\n\n{table}\n", encoding="utf-8")
+
+    start, end = f"<!-- {name} -->\n", f"<!-- /{name} -->"
+    block = re.compile(f"{re.escape(start)}.*?{re.escape(end)}", re.DOTALL)
+    for page in (page for folder in (".", "docs", "generators") for page in (ROOT / folder).glob("*.md")):
+        if start in (text := page.read_text(encoding="utf-8")):
+            page.write_text(block.sub(lambda _: f"{start}{table}\n{end}", text), encoding="utf-8")
