@@ -48,6 +48,9 @@ def test_the_page_opens_with_the_finding_and_copies_its_paragraph(result, open_r
     page.get_by_role("button", name="Copy this text").first.click()
     assert page.evaluate("copied").split() == result.analyses[0].paragraph.split()
     assert page.get_by_role("status").first.inner_text() == "Copied."
+    page.emulate_media(media="print")
+    assert "Copied." not in page.inner_text("main")
+    page.wait_for_function("!document.querySelector('.copy').textContent.includes('Copied.')")
 
 
 def test_a_page_of_votes_draws_each_tier(result, open_report):

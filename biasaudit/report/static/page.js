@@ -1,4 +1,4 @@
-// Folds: a link opens its target, a button opens all, and so does printing.
+// Folds (a link opens its target, a button opens all, and so does printing) and copy buttons.
 (() => {
   const folds = [...document.querySelectorAll("details")];
 
@@ -27,6 +27,21 @@
       open = !open;
       for (const fold of folds) fold.open = open;
       button.textContent = `${open ? "Close" : "Open"} all sections`;
+    });
+  }
+
+  // Text is copied as a selection, which keeps its italics and needs no permission in a notebook's frame.
+  for (const button of document.querySelectorAll("[data-copy-text]")) {
+    const [status, SHOWN_MS] = [button.nextElementSibling, 2500];
+    let timer;
+    button.hidden = false;
+    button.addEventListener("click", () => {
+      getSelection().selectAllChildren(button.parentElement.previousElementSibling);
+      const copied = document.execCommand("copy");
+      if (copied) getSelection().removeAllRanges();
+      status.textContent = copied ? "Copied." : "The text is selected. Press Ctrl+C or ⌘C.";
+      clearTimeout(timer);
+      timer = setTimeout(() => (status.textContent = ""), copied ? SHOWN_MS : 4 * SHOWN_MS);
     });
   }
 
