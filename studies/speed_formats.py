@@ -57,7 +57,7 @@ def main(folder):
         import pybvh
 
         body = from_output({"poses": poses}, 7200 * 640)
-        text = bvh_text(body.values, body.layout).replace("Time: 0.04", "Time: 0.008333")
+        text = bvh_text(body.values, body.layout, 120)
         (folder / "body.bvh").write_text(text)
         parsers["body.bvh"] = pybvh.read_bvh_file
     for name, parse in parsers.items():

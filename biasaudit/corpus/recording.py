@@ -23,7 +23,9 @@ from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking, loudness
 
 READING_VERSION = 1
-"""Part of every cache key. It rises whenever the same files would be read to other values."""
+"""Part of the digests that model folders store, and of every cache key."""
+TRACK_VERSION = 2
+"""Part of a track's cache key. It rises whenever the same motion file would be read to other values."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class TrackFile:
     def read(self) -> Resampled:
         """The track and what reading it took, from the cache where they are in it."""
         said = declare(layout_in(self.path.parent) or self.layout).digest
-        key = [READING_VERSION, self.content, self.path.suffix.casefold(), self.options, said]
+        key = [TRACK_VERSION, self.content, self.path.suffix.casefold(), self.options, said]
         found = cache.arrays("tracks", key, self._parse)
         layout, reading = (found[name].tobytes().decode() for name in ("layout", "reading"))
         return Resampled(
@@ -120,6 +122,8 @@ class Recording:
     columns: Mapping[str, str]
     """The label columns as written, by the column's key."""
     split: str | None = None
+    neutral_face: Path | None = None
+    """The file with the vertices at rest of the face that its meshes move."""
     audio_digest: str | None = None
     """Stands for the audio and the speaking intervals, which are all that a generator gets."""
     original: int | None = None

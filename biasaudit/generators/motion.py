@@ -12,8 +12,9 @@ from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError
 from biasaudit.motion.greta import DECIMALS
 from biasaudit.motion.layout_files import LayoutLike
-from biasaudit.motion.outputs import SLACK, from_output
+from biasaudit.motion.outputs import from_output
 from biasaudit.motion.reading import read_motion
+from biasaudit.motion.resample import SLACK
 from biasaudit.motion.rows import Unread
 from biasaudit.motion.timing import GIVE_THE_RATE
 from biasaudit.motion.track import Track
@@ -38,15 +39,16 @@ class Motion(Track):
     """Why each field of the output is not among its channels, by the field's name."""
     unread: Unread = field(default_factory=dict)
     rate: float | None = None
-    """That of its file, before resampling."""
+    """The generator's own frame rate, before resampling."""
 
 
 def conform(output: Any, samples: int, **declared: Any) -> Motion:
     """Check what a function returned for `samples` of audio, with the keywords of `from_output`."""
     track = from_output(output, samples, **declared)
     values = (track.values.astype(float).round(DECIMALS) + 0.0).astype(np.float32)
-    notes = {"output-length": NOTES["output-length"]} if track.reading.off_by else {}
-    return Motion(values, track.valid, track.layout, notes, track.reading.left_out, track.reading.unread)
+    reading = track.reading
+    notes = {"output-length": NOTES["output-length"]} if reading.off_by else {}
+    return Motion(values, track.valid, track.layout, notes, reading.left_out, reading.unread, reading.rate)
 
 
 def read_output(
@@ -71,10 +73,12 @@ def read_output(
             other = read_motion(double, fps=fps or reading.rate, seconds=seconds, generated=True)
             if not {*other.channels} <= {*track.channels}:
                 unread[f"the {double.suffix} files"] = [0, 1]
+    excess = reading.rows / reading.rate * FPS - len(track)
     seen = {
+        "output-length": -SLACK - 0.5 <= excess < -1 - FPS / reading.rate,
         "double-tracks": bool(doubles),
         "track-rate": reading.retimed and not declared.get("force_fps"),
-        "track-length": abs(reading.rows / reading.rate * FPS - len(track)) > SLACK + 0.5,
+        "track-length": abs(excess) > SLACK + 0.5,
         "track-gaps": reading.failed > 0,
     }
     notes = {

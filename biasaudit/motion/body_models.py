@@ -9,7 +9,7 @@ from functools import cache
 from biasaudit.core.errors import InputError
 from biasaudit.motion.layout import Channel
 from biasaudit.motion.rotations import joint_channels
-from biasaudit.motion.rows import Group, Rows
+from biasaudit.motion.rows import Group, RawRows
 from biasaudit.motion.skeletons import SMPLX_JOINTS, SMPLX_SKELETON, joint_part
 from biasaudit.motion.vocabulary import plain
 
@@ -33,7 +33,11 @@ JOINT_FIELDS: tuple[tuple[str, tuple[str, ...]], ...] = (
 )
 """The names of each field of axis-angle vectors, and the joints that it holds."""
 _EXPRESSION_KEYS = frozenset({"exp", "expr", "expcode", "expression", "expressions", "expressionparams"})
-_TRANSLATION_KEYS = frozenset({"trans", "transl", "translation"})
+_ROOT = "(root|global|pelvis|hips?|smplx?)"
+_TRANSLATION = re.compile(f"{_ROOT}?trans(l|lation)?|{_ROOT}(pos|position|loc|location)")
+FILLED = "at_rest"
+"""The field in which `generate` lists the joints and fields that it added because other tools need them."""
+PLACE = "It follows from the speaker's height and place."
 _BODY_KEYS = frozenset({"poses", "bodypose", "bodyposeaxis", "posebody"})
 _JOINTS = [({*map(plain, names.split())}, joints) for names, joints in JOINT_FIELDS]
 MODEL_KEYS = _EXPRESSION_KEYS.union(*(keys for keys, _ in _JOINTS))
@@ -48,7 +52,14 @@ def is_body_model(names: Collection[str]) -> bool:
     return any(plain(name).rstrip("0123456789") in MODEL_KEYS for name in names)
 
 
-def with_body_model(rows: Rows) -> Rows:
+def is_root_position(name: str) -> bool:
+    """Whether a column holds one axis of the whole body's position, as `Hips.Xposition` and `trans_y` do."""
+    key = plain(name.rpartition(":")[2])
+    without_axis = re.sub("[xyz](?=pos|loc|trans)|[xyz012]$", "", key, count=1)
+    return without_axis != key and bool(_TRANSLATION.fullmatch(without_axis))
+
+
+def with_body_model(rows: RawRows) -> RawRows:
     """The rows, with groups for the parameters among their columns, apart from those that have one."""
     numbered, taken = defaultdict(list), rows.taken
     for name in rows.fields:
@@ -77,10 +88,15 @@ def with_body_model(rows: Rows) -> Rows:
     if not joints and not others:
         return rows
     left_out = dict(rows.left_out)
-    for key in _TRANSLATION_KEYS & fields.keys():
-        if len(fields[key]) == 3:
-            others.append(Group(tuple(fields[key]), TRANSLATION, centered=True))
-            left_out[f"the mean of {key}"] = "It follows from the speaker's height and place."
+    if key := next((key for key in fields if _TRANSLATION.fullmatch(key) and len(fields[key]) == 3), ""):
+        others.append(Group(tuple(fields[key]), TRANSLATION, centered=True))
+        left_out[f"the mean of {key}"] = PLACE
+    for name in rows.filled:
+        padding = joints[name].columns if name in joints else tuple(fields.get(name, ()))
+        if not any(np.nan_to_num(rows.fields[column]).any() for column in padding):
+            rows = rows.without(dict.fromkeys(padding))
+            joints.pop(name, None)
+            others = [group for group in others if group.columns[0] not in padding]
     groups = (*rows.groups, *(joints[name] for name in SMPLX_JOINTS if name in joints), *others)
     name, skeleton = ("smplx", SMPLX_SKELETON) if has_body else ("flame", ())
     return replace(rows, groups=groups, layout_name=name, skeleton=skeleton, left_out=left_out)

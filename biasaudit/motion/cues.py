@@ -8,7 +8,7 @@ import numpy as np
 from biasaudit.core.errors import InputError, listing
 from biasaudit.motion import timing
 from biasaudit.motion.layout import Layout
-from biasaudit.motion.rows import Group, Rows, is_text
+from biasaudit.motion.rows import Group, RawRows, is_text
 from biasaudit.motion.vocabulary import AZURE_VISEMES, OCULUS, RHUBARB, plain, viseme_named
 
 RATE = 100
@@ -22,7 +22,7 @@ _OFFSET_KEYS = ("audiooffset", "privaudiooffset", "offset")
 _LABEL_KEYS = ("viseme", "visemes", "mouthshape", "shape", "mouth", "value")
 
 
-def with_visemes(rows: Rows) -> Rows:
+def with_visemes(rows: RawRows) -> RawRows:
     """The rows, with a group for their column of visemes, if they have one that is in no group."""
     name = rows.find(*_ID_KEYS, *_LABEL_KEYS)
     if name is None or name in rows.taken:
@@ -50,7 +50,7 @@ def with_visemes(rows: Rows) -> Rows:
     )
 
 
-def held(rows: Rows, categories: Collection[str], seconds: float | None) -> Rows:
+def held(rows: RawRows, categories: Collection[str], seconds: float | None) -> RawRows:
     """Cues as rows at an even rate. Rows that hold anything but times and `categories` stay as they are.
 
     A cue lasts until its `end`, or until the next. A last one with no end lasts as long as the `seconds` of
@@ -89,6 +89,6 @@ def held(rows: Rows, categories: Collection[str], seconds: float | None) -> Rows
     return replace(rows, fields=fields | {"success": covered * 1.0}, rate=RATE)
 
 
-def _with_group(rows: Rows, name: str, column: np.ndarray, layout: Layout) -> Rows:
+def _with_group(rows: RawRows, name: str, column: np.ndarray, layout: Layout) -> RawRows:
     group = Group((name,), layout.channels, values=tuple(each.rpartition("_")[2] for each in layout.names))
     return replace(rows, fields={**rows.fields, name: column}, groups=(*rows.groups, group))

@@ -10,7 +10,7 @@ from biasaudit.core.errors import listing
 from biasaudit.motion.body_models import is_body_model
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.motion.layout_files import Declared
-from biasaudit.motion.rows import RATE_KEYS, Rows, is_text
+from biasaudit.motion.rows import RATE_KEYS, RawRows, is_text
 from biasaudit.motion.timing import CLOCK_KEYS
 from biasaudit.motion.vocabulary import known_channels, plain
 
@@ -72,7 +72,7 @@ def may_count(name: str) -> bool:
     return bool(re.fullmatch(_COUNTERS, plain(name)))
 
 
-def without_counters(rows: Rows, declared: Declared) -> Rows:
+def without_counters(rows: RawRows, declared: Declared) -> RawRows:
     """The rows less the fields that number or time them. Those never fall, but an `index` finger does."""
     for name in [name for name in rows.fields if may_count(name) and plain(name) not in declared.keys]:
         values = rows.fields[name]

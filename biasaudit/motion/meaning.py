@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.motion import cues
-from biasaudit.motion.body_models import is_body_model, with_body_model
+from biasaudit.motion.body_models import PLACE, is_body_model, is_root_position, with_body_model
 from biasaudit.motion.layout import Channel, Layout
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import BODY, is_tracked
-from biasaudit.motion.rows import MOST_CHANNELS, Group, Rows, is_text
+from biasaudit.motion.rows import MOST_CHANNELS, Group, RawRows, is_text
 from biasaudit.motion.timing import CLOCK_KEYS
 from biasaudit.motion.vocabulary import FAMILIES, HEAD_PLACE, KNOWN, known_channels, part_named, plain
 
@@ -19,7 +19,7 @@ _TEXT = 'It is text. A layout file with kind = "category" has it audited.'
 _HEAD_PLACE = {channel.name for channel in HEAD_PLACE}
 
 
-def with_formats(rows: Rows, declared: Declared) -> Rows:
+def with_formats(rows: RawRows, declared: Declared) -> RawRows:
     """The rows, with groups for the columns that the user or a format describes."""
     if found := _declared_columns(rows, declared):
         groups = [
@@ -42,14 +42,15 @@ def with_formats(rows: Rows, declared: Declared) -> Rows:
     return rows.unable_to_read([name for name in text if not _is_clock(name)], _TEXT, per_row=True)
 
 
-def with_names(rows: Rows) -> Rows:
+def with_names(rows: RawRows) -> RawRows:
     """The rows, with a group for every column that has none and is not part of the clock."""
     taken = rows.taken
     names = [name for name in rows.fields if name not in taken and not _is_clock(name)]
-    return replace(rows, groups=(*rows.groups, *_by_name(names)))
+    means = {f"the mean of {name}": PLACE for name in names if is_root_position(name)}
+    return replace(rows, groups=(*rows.groups, *_by_name(names)), left_out={**rows.left_out, **means})
 
 
-def layout_of(rows: Rows, declared: Declared) -> Layout:
+def layout_of(rows: RawRows, declared: Declared) -> Layout:
     """The layout of the groups' channels. It does not depend on the order of named columns."""
     channels = [channel for group in rows.groups for channel in group.channels]
     if twice := [name for name, count in Counter(each.name for each in channels).items() if count > 1]:
@@ -68,10 +69,10 @@ def layout_of(rows: Rows, declared: Declared) -> Layout:
 
 def layout_named(names: Collection[str]) -> Layout:
     """The layout of a table with these columns, about which nothing else is known."""
-    return layout_of(Rows("The list of channels", {}, tuple(_by_name(list(names)))), Declared())
+    return layout_of(RawRows("The list of channels", {}, tuple(_by_name(list(names)))), Declared())
 
 
-def _with_head_place(rows: Rows) -> Rows:
+def _with_head_place(rows: RawRows) -> RawRows:
     """Where a tracker saw the head, only its motion counts: its mean follows from the size of the face."""
     place = {name: each for name, each in known_channels(rows.fields).items() if each.name in _HEAD_PLACE}
     if not (place and is_tracked(rows.fields)) or place.keys() & rows.taken:
@@ -84,12 +85,11 @@ def _with_head_place(rows: Rows) -> Rows:
 def _by_name(names: Sequence[str]) -> list[Group]:
     known = known_channels(names)
     ordered = sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
-    return [
-        Group((name,), (known.get(name) or Channel(name=name, part=part_named(name)),)) for name in ordered
-    ]
+    channels = {name: known.get(name) or Channel(name=name, part=part_named(name)) for name in ordered}
+    return [Group((name,), (each,), centered=is_root_position(name)) for name, each in channels.items()]
 
 
-def _declared_columns(rows: Rows, declared: Declared) -> dict[str, str]:
+def _declared_columns(rows: RawRows, declared: Declared) -> dict[str, str]:
     """The column for each one declared, or none if the rows are of a known format that was not meant."""
     if not declared.columns:
         return {}

@@ -13,12 +13,10 @@ from biasaudit.motion import resample, timing
 from biasaudit.motion.formats.nested import from_object
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.motion.layout_files import Declared, LayoutLike, declare
-from biasaudit.motion.resample import Resampled
-from biasaudit.motion.rows import Rows, is_text
+from biasaudit.motion.resample import SLACK, Resampled
+from biasaudit.motion.rows import RawRows, is_text
 from biasaudit.motion.vocabulary import plain
 
-SLACK = 2
-"""Frames by which an output may be too long or too short."""
 LARGEST = 1e6
 SUBJECT = "its output"
 
@@ -62,7 +60,7 @@ def from_output(
     return replace(track, reading=track.reading._replace(off_by=off_by))
 
 
-def _rows(output: Any, declared: Declared, seconds: float) -> Rows:
+def _rows(output: Any, declared: Declared, seconds: float) -> RawRows:
     if output is None or isinstance(output, str):
         raise Malformed(f"{SUBJECT} is {output!r:.60}. Return an array of shape (frames, channels).")
     rows = from_object(SUBJECT, output, declared)
@@ -71,7 +69,7 @@ def _rows(output: Any, declared: Declared, seconds: float) -> Rows:
     return resample.interpreted(rows, declared, seconds, steady=rows.fields)
 
 
-def _clock(rows: Rows, fps: float | None, offered: list[float | None], samples: int) -> timing.Clock:
+def _clock(rows: RawRows, fps: float | None, offered: list[float | None], samples: int) -> timing.Clock:
     """By the declared rate, else by the output's own, else by the best fit among 25 and `offered`."""
     count, seconds = len(rows.fields[rows.groups[0].columns[0]]), samples / SAMPLE_RATE
     if fps is None:
@@ -83,7 +81,7 @@ def _clock(rows: Rows, fps: float | None, offered: list[float | None], samples: 
     return timing.Clock(np.arange(count) / fps, fps, True)
 
 
-def _check_finite(rows: Rows) -> None:
+def _check_finite(rows: RawRows) -> None:
     names = [name for group in rows.groups for name in group.columns if not is_text(rows.fields[name])]
     values = np.array([rows.fields[name] for name in names]).T
     if (bad := np.argwhere(~(np.abs(values) < LARGEST))).size:

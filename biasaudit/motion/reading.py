@@ -19,9 +19,9 @@ from biasaudit.motion.formats.nested import from_object, read_json
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.motion.layout_files import BESIDE, Declared, LayoutLike, declare, layout_in
 from biasaudit.motion.resample import Resampled
-from biasaudit.motion.rows import MESH_REMEDY, Rows
+from biasaudit.motion.rows import MESH_REMEDY, RawRows
 
-READERS: dict[str, Callable[[Path, Declared], Rows]] = {
+READERS: dict[str, Callable[[Path, Declared], RawRows]] = {
     ".csv": read_table,
     ".tsv": read_table,
     ".bvh": read_bvh,
@@ -141,7 +141,7 @@ def _has_frames(folder: Path, names: Sequence[str]) -> bool:
     return any(FRAME_FOLDER.fullmatch(name) and (folder / name / "exp.npy").exists() for name in names)
 
 
-def _rows(path: Path, declared: Declared) -> Rows:
+def _rows(path: Path, declared: Declared) -> RawRows:
     if not path.exists():
         raise InputError(f"{path} is missing. Check the path.")
     if refusal := REFUSALS.get(path.suffix.casefold()):

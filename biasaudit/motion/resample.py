@@ -12,7 +12,7 @@ from biasaudit.motion import cues, meaning, rotations, timing
 from biasaudit.motion.body_models import MODEL_KEYS
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import not_behavior, without_counters
-from biasaudit.motion.rows import MESH_REMEDY, Group, Rows, Unread, as_columns, is_text
+from biasaudit.motion.rows import MESH_REMEDY, Group, RawRows, Unread, as_columns, is_text
 from biasaudit.motion.track import Track
 from biasaudit.motion.vocabulary import known_channels
 
@@ -21,6 +21,8 @@ LONGEST_GAP = 0.5
 LARGEST_VALUE = 1e9
 ROUNDING = 1e-6
 """A rotation's channels under this size are 0. Their sign would tell 180 degrees from -180."""
+SLACK = 2
+"""Frames by which a generator's output may be too long or too short."""
 ON_THE_GRID = 0.002
 """Timestamps that are all this close to multiples of 0.04 s are taken to be those multiples."""
 
@@ -72,7 +74,9 @@ class _Grid:
         """Each frame's own position, or in a long gap that of the nearest row."""
 
 
-def interpreted(rows: Rows, declared: Declared, seconds: float | None, steady: Collection[str] = ()) -> Rows:
+def interpreted(
+    rows: RawRows, declared: Declared, seconds: float | None, steady: Collection[str] = ()
+) -> RawRows:
     """The rows as columns, each in a group or part of the clock, without what is not behavior.
 
     A known channel, or a field among `steady`, may have one value for all rows.
@@ -93,7 +97,7 @@ def interpreted(rows: Rows, declared: Declared, seconds: float | None, steady: C
 
 
 def resampled(
-    rows: Rows, declared: Declared, clock: timing.Clock, frames: int | None, *, hold: bool = False
+    rows: RawRows, declared: Declared, clock: timing.Clock, frames: int | None, *, hold: bool = False
 ) -> Resampled:
     """Interpreted rows at 25 fps: this many `frames`, or else as many as the rows cover.
 
@@ -120,6 +124,8 @@ def resampled(
     if len(kept):
         grid = _Grid(position[kept], frames, FPS / rate)
         valid, bridged = grid.valid | hold, int(grid.bridged.sum())
+        if declared.generated:
+            valid |= _just_outside(position, good, frames, FPS / rate)
         for group, table in numbers:
             found = _interpolated(rows.subject, group, table[kept], grid)
             if group.centered and valid.any():
@@ -132,7 +138,18 @@ def resampled(
     return Resampled(values, valid, layout, reading._replace(unread=rows.unread))
 
 
-def _numbers(rows: Rows, group: Group) -> np.ndarray:
+def _just_outside(position: np.ndarray, good: np.ndarray, frames: int, step: float) -> np.ndarray:
+    """The frames that a generator's file misses at either end, if they are few. They hold the nearest row."""
+    first, last, grid = np.nanargmin(position), np.nanargmax(position), np.arange(frames)
+    outside = np.zeros(frames, bool)
+    if good[first] and position[first] <= SLACK:
+        outside |= grid < position[first]
+    if good[last] and frames - 1 - position[last] <= SLACK + step:
+        outside |= grid > position[last]
+    return outside
+
+
+def _numbers(rows: RawRows, group: Group) -> np.ndarray:
     """float (rows, columns). A column of categories becomes one column of 0 and 1 for each."""
     columns = [rows.fields[name] for name in group.columns]
     if group.values:

@@ -114,6 +114,11 @@ def from_channels(values: np.ndarray) -> "Rotation":
     return from_form(np.where(values.any(axis=1, keepdims=True), values, AT_REST), OWN_FORM)
 
 
+def to_channels(rotation: "Rotation") -> np.ndarray:
+    """The channels (n, 6) of n rotations."""
+    return np.asarray(rotation.as_matrix()[:, :, 1:].transpose(0, 2, 1).reshape(-1, 6))
+
+
 def between(start: "Rotation", end: "Rotation", share: np.ndarray) -> np.ndarray:
     """The channels (n, 6) of the rotations this share of the shortest way from `start` to `end`."""
     if share.any():
@@ -122,7 +127,7 @@ def between(start: "Rotation", end: "Rotation", share: np.ndarray) -> np.ndarray
         angle = np.arccos(np.abs(cosine).clip(max=1 - 1e-12))
         weights = np.sin((1 - share) * angle), np.copysign(np.sin(share * angle), cosine)
         start = start.from_quat(first * weights[0][:, None] + second * weights[1][:, None])
-    return np.asarray(start.as_matrix()[:, :, 1:].transpose(0, 2, 1).reshape(-1, 6))
+    return to_channels(start)
 
 
 def unwrapped(angles: np.ndarray, *, radians: bool) -> np.ndarray:

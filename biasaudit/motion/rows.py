@@ -42,10 +42,11 @@ class Group:
     values: tuple[str, ...] = ()
     """What a column of categories holds for each channel."""
     centered: bool = False
+    """Whether each recording's mean is subtracted, because it tells of the body and not of behavior."""
 
 
 @dataclass(frozen=True)
-class Rows:
+class RawRows:
     """Fields by name. Most have one value, or one array, for each row."""
 
     subject: str
@@ -58,6 +59,8 @@ class Rows:
     """Why each field was left out, by its name."""
     rate: float | None = None
     unread: Unread = field(default_factory=dict)
+    filled: tuple[str, ...] = ()
+    """Joints and fields that are no part of the generator's output for as long as they are all 0."""
 
     @property
     def taken(self) -> set[str]:
@@ -69,12 +72,12 @@ class Rows:
         names = {plain(name): name for name in self.fields}
         return next((names[key] for key in keys if key in names), None)
 
-    def without(self, reasons: Mapping[str, str | None]) -> "Rows":
+    def without(self, reasons: Mapping[str, str | None]) -> "RawRows":
         """The rows less these fields. Those with a reason are named in reports."""
         fields = {name: values for name, values in self.fields.items() if name not in reasons}
         return replace(self, fields=fields, left_out={**self.left_out, **summarized(reasons)})
 
-    def unable_to_read(self, names: Collection[str], why: str, *, per_row: bool) -> "Rows":
+    def unable_to_read(self, names: Collection[str], why: str, *, per_row: bool) -> "RawRows":
         """The rows less fields that may well be behavior."""
         unread = dict(self.unread)
         for name in names:
@@ -110,8 +113,8 @@ def is_text(values: np.ndarray) -> bool:
 
 
 def as_columns(
-    rows: Rows, orders: Iterable[tuple[str, ...]], described: Collection[str], steady: Collection[str]
-) -> Rows:
+    rows: RawRows, orders: Iterable[tuple[str, ...]], described: Collection[str], steady: Collection[str]
+) -> RawRows:
     """The rows with one value a row in every field: a field `exp` becomes `exp_0`, `exp_1` and so on.
 
     An array without names takes those that the file lists, or else the one of `orders` that is as wide,
@@ -153,7 +156,7 @@ def _is_nameless(name: str, described: Collection[str]) -> bool:
     return bool(_MEANINGLESS.fullmatch(plain(name))) and plain(name) not in described
 
 
-def _with_rate(rows: Rows) -> Rows:
+def _with_rate(rows: RawRows) -> RawRows:
     if not (name := rows.find(*RATE_KEYS)):
         return rows
     try:
@@ -163,7 +166,7 @@ def _with_rate(rows: Rows) -> Rows:
     return replace(rows.without({name: None}), rate=rate)
 
 
-def _per_row(rows: Rows, steady: Collection[str]) -> Rows:
+def _per_row(rows: RawRows, steady: Collection[str]) -> RawRows:
     """Only the fields that have something for each row, without the axis of a batch of one.
 
     The single number of a `steady` field stands for every row.

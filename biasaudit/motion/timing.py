@@ -9,7 +9,7 @@ import numpy as np
 
 from biasaudit.core.clock import FPS, MOST_HOURS
 from biasaudit.core.errors import InputError, listing
-from biasaudit.motion.rows import Rows, is_text
+from biasaudit.motion.rows import RawRows, is_text
 
 RATES = (5.0, 300.0)
 """The frame rates that motion may have."""
@@ -50,7 +50,7 @@ def lengths_agree(track_seconds: float, audio_seconds: float) -> bool:
     return abs(track_seconds - audio_seconds) <= max(LENGTH_TOLERANCE[0], LENGTH_TOLERANCE[1] * audio_seconds)
 
 
-def one_face(rows: Rows, face: int | None, fallback: int | None) -> Rows:
+def one_face(rows: RawRows, face: int | None, fallback: int | None) -> RawRows:
     """The rows of one `face_id`. The fallback serves only rows that hold several."""
     column = _numbers(rows, "faceid")
     ids = np.zeros(1) if column is None else column
@@ -68,7 +68,7 @@ def one_face(rows: Rows, face: int | None, fallback: int | None) -> Rows:
     return replace(rows, fields={name: values[ids == face] for name, values in rows.fields.items()})
 
 
-def tracked(rows: Rows) -> np.ndarray:
+def tracked(rows: RawRows) -> np.ndarray:
     """bool (rows,): whether the tracker, if there was one, trusts each row."""
     good = np.ones(_count(rows), bool)
     if (success := _numbers(rows, "success")) is not None:
@@ -78,7 +78,7 @@ def tracked(rows: Rows) -> np.ndarray:
     return good
 
 
-def clock(rows: Rows, rates: Sequence[float | None], seconds: float | None) -> Clock:
+def clock(rows: RawRows, rates: Sequence[float | None], seconds: float | None) -> Clock:
     """The times by the first of `rates` that fits `seconds` of audio. None stands for the rows' own clock."""
     faults = []
     for fps in rates:
@@ -112,7 +112,7 @@ def check_length(subject: str, length: float, seconds: float | None, count: int,
         )
 
 
-def with_time_named(rows: Rows) -> Rows:
+def with_time_named(rows: RawRows) -> RawRows:
     """The rows with `t` as their `time`, if they have no other and it rises. Otherwise it is a channel."""
     column = _numbers(rows, "t")
     if column is None or rows.find(*TIME_KEYS) or not (np.diff(column) > 0).all():
@@ -120,7 +120,7 @@ def with_time_named(rows: Rows) -> Rows:
     return replace(rows, fields={**rows.without({str(rows.find("t")): None}).fields, "time": column})
 
 
-def own_times(rows: Rows) -> np.ndarray | None:
+def own_times(rows: RawRows) -> np.ndarray | None:
     """The seconds that a column gives for each row, if one does."""
     if not (name := rows.find(*TIME_KEYS)):
         return None
@@ -130,7 +130,7 @@ def own_times(rows: Rows) -> np.ndarray | None:
     return column * unit if np.isfinite(column).any() else None
 
 
-def _clock(rows: Rows, fps: float | None, seconds: float | None) -> Clock | None:
+def _clock(rows: RawRows, fps: float | None, seconds: float | None) -> Clock | None:
     times = own_times(rows) if fps is None else None
     given = None if times is not None else fps or rows.rate
     if times is None:
@@ -191,10 +191,10 @@ def _timecode_seconds(subject: str, column: np.ndarray) -> np.ndarray | None:
     return np.asarray(times)
 
 
-def _numbers(rows: Rows, *keys: str) -> np.ndarray | None:
+def _numbers(rows: RawRows, *keys: str) -> np.ndarray | None:
     name = rows.find(*keys)
     return None if name is None or is_text(rows.fields[name]) else rows.fields[name]
 
 
-def _count(rows: Rows) -> int:
+def _count(rows: RawRows) -> int:
     return len(next(iter(rows.fields.values())))

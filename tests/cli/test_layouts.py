@@ -102,7 +102,7 @@ def test_a_plugin_in_its_own_process_declares_its_layout(cli, voices, tmp_path):
     audio = str(voices.recordings[0]._audio)
     assert "as .npz" in cli("generate", audio, "--generator", "mine.py:body", "--out", "a.csv").err
     assert cli("generate", audio, "--generator", "mine.py:body", "--out", "a.npz").status == 0
-    assert np.load("a.npz")["poses"] == pytest.approx(np.full((50, 165), 0.1), abs=1e-5)
+    assert np.load("a.npz")["poses"] == pytest.approx(np.full((60, 165), 0.1), abs=1e-5)
 
 
 def test_a_changed_layout_file_is_not_served_from_the_cache(tmp_path):

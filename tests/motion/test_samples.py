@@ -14,7 +14,7 @@ from tests.motion.made_up import channel, joint
         ("azure-named-frames.json", None, 55, 120, 60),
         ("azure-chunks-made-up.json", None, 55, 120, 60),
         ("beat-layout-head-pose.json", None, 55, 90, 30),
-        ("bvh-wraps-at-180.bvh", None, 23 * 6, 240, 120),
+        ("bvh-wraps-at-180.bvh", None, 23 * 6 + 3, 240, 120),
         ("pyfeat-old-degrees.csv", 30, 23, 40, 30),
         ("pyfeat-2-radians-skipped-frames.csv", 30, 78, 14, 15),
         ("rhubarb.tsv", None, 9, 47, 100),

@@ -4,16 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from biasaudit.core.errors import InputError
 from biasaudit.core.tables import MOST_BYTES
+from biasaudit.motion.body_models import FILLED
 from biasaudit.motion.formats.nested import as_array, from_object
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import not_behavior
-from biasaudit.motion.rows import BARE, Rows, summarized
+from biasaudit.motion.rows import BARE, RawRows, is_text, summarized
 
 PICKLE_REMEDY = (
     "A pickle runs code when it is loaded, so it is never opened. If you trust it, load it in the "
@@ -25,7 +27,7 @@ FRAME_FOLDER = re.compile(r"(\d+)_(\d{3})")
 _EMOCA_FIELDS = ("exp", "pose", "globalpose", "jawpose")
 
 
-def read_numpy(path: Path, declared: Declared) -> Rows:
+def read_numpy(path: Path, declared: Declared) -> RawRows:
     """A .npy or .npz file. Fields that are left out are not even loaded."""
     with _loading(path):
         content = np.load(path, mmap_mode="r", allow_pickle=False)
@@ -37,10 +39,11 @@ def read_numpy(path: Path, declared: Declared) -> Rows:
                 _check_size(path, sum(member.file_size for member in content.zip.infolist()))
                 skipped = not_behavior(content.files, declared)
                 fields = {name: None if name in skipped else content[name] for name in content.files}
-    return from_object(str(path), fields, declared)
+    filled = tuple(map(str, np.ravel(fields.pop(FILLED)))) if is_text(np.asarray(fields.get(FILLED))) else ()
+    return replace(from_object(str(path), fields, declared), filled=filled)
 
 
-def read_frame_folders(folder: Path, declared: Declared) -> Rows:
+def read_frame_folders(folder: Path, declared: Declared) -> RawRows:
     """EMOCA's and its successor's output for one video."""
     fields: dict[str, list[object]] = defaultdict(list)
     others: set[str] = set()
@@ -57,7 +60,7 @@ def read_frame_folders(folder: Path, declared: Declared) -> Rows:
     reasons = dict.fromkeys(others - {*wanted}, "It is not one of FLAME's motion parameters.")
     reasons |= summarized(not_behavior(sorted(others), declared))
     arrays = {name: as_array(str(folder), name, values) for name, values in fields.items()}
-    return Rows(str(folder), arrays, left_out=dict(sorted(reasons.items())))
+    return RawRows(str(folder), arrays, left_out=dict(sorted(reasons.items())))
 
 
 def _check_size(path: Path, size: int) -> None:

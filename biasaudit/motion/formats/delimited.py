@@ -16,7 +16,7 @@ from biasaudit.core.errors import InputError, listing
 from biasaudit.motion.columns import NOT_A_NUMBER, Header, number, read_columns
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import is_pyfeat, not_behavior
-from biasaudit.motion.rows import BARE, MESH_REMEDY, MOST_CHANNELS, Group, Rows, summarized
+from biasaudit.motion.rows import BARE, MESH_REMEDY, MOST_CHANNELS, Group, RawRows, summarized
 from biasaudit.motion.timing import CLOCK_KEYS, TIME_KEYS
 from biasaudit.motion.vocabulary import KNOWN, PYFEAT, known_channels, plain
 
@@ -29,7 +29,7 @@ _SURE_HEADER = 3
 """A first line with this many known names is the header, so that the other lines need no search."""
 
 
-def read_table(path: Path, declared: Declared) -> Rows:
+def read_table(path: Path, declared: Declared) -> RawRows:
     """A table with a header, an array of numbers with none, or Rhubarb's TSV."""
     start = tables.read_text(path, _START_BYTES)
     lines = [line for line in start.splitlines()[:_ROWS_SAMPLED] if line.strip(" \t,;|")]
@@ -67,7 +67,7 @@ def _sure_header(line: str, known: frozenset[str]) -> tuple[str, tables.Row] | N
     return None
 
 
-def _with_header(header: Header, start: str, declared: Declared) -> Rows:
+def _with_header(header: Header, start: str, declared: Declared) -> RawRows:
     path, names = header.path, header.names
     reasons = not_behavior(names, declared)
     wanted = [place for place, name in enumerate(names) if name not in reasons]
@@ -82,7 +82,9 @@ def _with_header(header: Header, start: str, declared: Declared) -> Rows:
     columns = read_columns(header, [place for place in wanted if place not in text], text)
     if not all(map(len, columns.values())):
         raise InputError(f"{path} has a header and no frames. Write it again.")
-    return Rows(str(path), {names[place]: columns[place] for place in wanted}, left_out=summarized(reasons))
+    return RawRows(
+        str(path), {names[place]: columns[place] for place in wanted}, left_out=summarized(reasons)
+    )
 
 
 def _text_columns(rows: Iterable[tables.Row], places: list[int]) -> list[int]:
@@ -100,7 +102,7 @@ def _text_columns(rows: Iterable[tables.Row], places: list[int]) -> list[int]:
     return [place for place in places if place in filled]
 
 
-def with_pyfeat(rows: Rows, names: Sequence[str]) -> Rows:
+def with_pyfeat(rows: RawRows, names: Sequence[str]) -> RawRows:
     """The rows of a table with these `names`, with groups for py-feat's columns if it is py-feat's.
 
     The head's angles are degrees up to version 0.6 and radians in version 2, which its other columns show.
@@ -115,7 +117,7 @@ def with_pyfeat(rows: Rows, names: Sequence[str]) -> Rows:
     return replace(rows, groups=tuple(groups))
 
 
-def _openface_3(rows: Rows, name: str) -> Rows:
+def _openface_3(rows: RawRows, name: str) -> RawRows:
     """Its AUs are a list in one cell, and its `timestamp` is the time of day while it ran."""
     units = np.full((len(rows.fields[name]), len(OPENFACE_3_UNITS)), np.nan)
     for row, cell in enumerate(rows.fields[name].tolist()):
@@ -136,7 +138,7 @@ def _openface_3(rows: Rows, name: str) -> Rows:
     )
 
 
-def _rhubarb(path: Path) -> Rows:
+def _rhubarb(path: Path) -> RawRows:
     """A start and a shape on each line. The last line only marks the end."""
     starts, shapes = [], []
     for place, line in enumerate(tables.read_text(path).splitlines(), start=1):
@@ -148,7 +150,7 @@ def _rhubarb(path: Path) -> Rows:
                 f"{path}, line {place}: {line[:80]!r} is not a time and a shape, as in `0.27 C`."
             )
     fields = {"start": starts[:-1], "end": starts[1:], "value": shapes[:-1]}
-    return Rows(str(path), {name: np.array(values) for name, values in fields.items()})
+    return RawRows(str(path), {name: np.array(values) for name, values in fields.items()})
 
 
 def _first_numbers(lines: Sequence[str]) -> tuple[int, str | None] | None:
@@ -163,7 +165,7 @@ def _first_numbers(lines: Sequence[str]) -> tuple[int, str | None] | None:
     return None
 
 
-def _without_header(path: Path, skipped: int, separator: str | None) -> Rows:
+def _without_header(path: Path, skipped: int, separator: str | None) -> RawRows:
     text = tables.read_text(path)
     text = text if separator == "," else text.replace(",", ".")
     lines = [line.rstrip(" \t,;|") for line in text.splitlines() if line.strip(" \t,;|")][skipped:]
@@ -179,4 +181,6 @@ def _without_header(path: Path, skipped: int, separator: str | None) -> Rows:
         ) from error
     values = values[:, int(indexed) :]
     numbered = indexed or (values.shape[1] > 2 and np.array_equal(values[0], np.arange(values.shape[1])))
-    return Rows(str(path), {BARE: values[int(numbered) :]})  # pandas writes the columns' numbers as a header.
+    return RawRows(
+        str(path), {BARE: values[int(numbered) :]}
+    )  # pandas writes the columns' numbers as a header.

@@ -16,14 +16,14 @@ from biasaudit.motion.formats.delimited import with_pyfeat
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import BODY, not_behavior
 from biasaudit.motion.rotations import joint_channels
-from biasaudit.motion.rows import BARE, RATE_KEYS, Group, Rows, summarized
+from biasaudit.motion.rows import BARE, RATE_KEYS, Group, RawRows, summarized
 from biasaudit.motion.vocabulary import AZURE_ORDER, plain
 
 AZURE_FPS = 60
 _MATRIX_KEYS = ("facialtransformationmatrixes", "facialtransformationmatrix")
 
 
-def read_json(path: Path, declared: Declared) -> Rows:
+def read_json(path: Path, declared: Declared) -> RawRows:
     """One JSON value, or one on each line."""
     text = tables.read_text(path)
     try:
@@ -38,7 +38,7 @@ def read_json(path: Path, declared: Declared) -> Rows:
     return from_object(str(path), content, declared)
 
 
-def from_object(subject: str, content: Any, declared: Declared) -> Rows:
+def from_object(subject: str, content: Any, declared: Declared) -> RawRows:
     """An array, a table or mapping of fields, or a list with a mapping for each frame or cue."""
     content = _by_column(subject, content)
     if _is_records(content) and {"frameindex", "blendshapes"} <= {*map(plain, _mapping(content[0]))}:
@@ -47,7 +47,7 @@ def from_object(subject: str, content: Any, declared: Declared) -> Rows:
         content = {BARE: content}
     found = _fields(subject, content)
     reasons = not_behavior(found, declared)
-    rows = Rows(
+    rows = RawRows(
         subject,
         {name: as_array(subject, name, value) for name, value in found.items() if name not in reasons},
         left_out=summarized(reasons),
@@ -175,7 +175,7 @@ def _of_one_face(subject: str, key: str, faces: Any) -> Any:
     return {shape.get("categoryname"): shape.get("score") for shape in shapes}
 
 
-def _with_head_matrix(rows: Rows) -> Rows:
+def _with_head_matrix(rows: RawRows) -> RawRows:
     """MediaPipe's 4 x 4 matrix as the head's rotation."""
     name = rows.find(*_MATRIX_KEYS)
     if name is None or not (matrices := rows.fields[name]).size:

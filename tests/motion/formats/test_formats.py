@@ -197,7 +197,7 @@ def test_the_body_leaves_no_trace_in_bvh(save):
     )
     assert short.layout.model_dump() == tall.layout.model_dump()
     assert (short.values == tall.values).all()
-    assert (short.reading.rate, [*short.reading.left_out]) == (120, ["OFFSET", "*position"])
+    assert (short.reading.rate, [*short.reading.left_out]) == (120, ["OFFSET", "the mean positions"])
 
 
 @pytest.mark.parametrize(("extra", "pitch"), [({}, np.radians(0.5)), ({"gaze_pitch": 0.1}, 0.5)])
@@ -407,7 +407,7 @@ def test_a_joint_that_slides_is_audited_whatever_the_build(save):
     limb = np.hypot(18, 2) + 27
     assert channel(read(1), "Left Arm_yposition") == pytest.approx((SECOND - 0.48) / limb, abs=1e-6)
     assert read(1.1).values == pytest.approx(read(1).values, abs=1e-4)
-    assert len(read(1).layout) == 12 + 3 and "*position" not in read(1).reading.left_out
+    assert len(read(1).layout) == 12 + 3 + 3
 
 
 def test_a_name_alone_does_not_make_a_channel_a_counter_or_a_body(save):
