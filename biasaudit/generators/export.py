@@ -43,7 +43,7 @@ def write_recording(
         log.warning("%s", text)
     for problem in Extremes(motion).problems():
         log.warning("The values were written as they are. %s", problem)
-    write_file(out, motion_content(motion))
+    write_file(out, motion_content(motion, motion.rate))
     if is_for_greta(motion.layout):
         log.info("%s", unplayed(motion))
     return out, len(motion)
@@ -65,7 +65,7 @@ def write_corpus(generator: Spec, corpus: Corpus | Path, out: Path, options: Run
 
     def files() -> Iterator[tuple[Path, str | bytes]]:
         for each in steps(output.recordings, "Writing tracks", len(output.recordings)):
-            yield out / (each.id + suffix), motion_content(output.track(each))
+            yield out / (each.id + suffix), motion_content(output.track(each), output.rate)
         yield from companions(out, output.layout).items()
         yield (
             out / DECLARATIONS_FILE,

@@ -126,6 +126,8 @@ class Output:
     """The speakers of the corpus that were left out because the source knows them."""
     swapped: Swapped | None = None
     """The utterances that it was also given in two voices. `track` serves those too."""
+    rate: float | None = None
+    """The frame rate at which a generator made its tracks."""
 
     @property
     def name(self) -> str:
@@ -170,7 +172,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
     """
     places: dict[Recording, tuple[slice, np.ndarray]] = {}
     hashes: dict[str, str] = {}
-    rates: dict[str, int] = {}
+    rates: dict[str, float] = {}
     notes, left_out, incomplete = defaultdict(list), dict[str, str](), []
     layout, used, unread = source.layout, np.zeros(0, bool), list[Unread]()
     with Spill(np.float32) as spill:
@@ -190,7 +192,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
                 np.array(layout.names)[filled], values[:, filled], motion.valid
             )
             left_out |= motion.left_out
-            rates |= {recording.id: round(motion.rate)} if motion.rate else {}
+            rates |= {recording.id: motion.rate} if motion.rate else {}
             unread.append(motion.unread)
             incomplete += [recording.id] * bool(motion.left_out)
             odd_units = {"output-units": ODD_UNITS} if Extremes(motion).problems() else {}
@@ -212,8 +214,9 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
         cache.digest(kept.names, hashes),
         left_out=left_out,
         unaudited=varying(unread),
+        rate=float(np.median([*rates.values()])) if rates else None,
     )
-    if (seen := sorted({*rates.values()})) and seen[-1] > SAME_RATE * seen[0]:
+    if (seen := sorted({*map(round, rates.values())})) and seen[-1] > SAME_RATE * seen[0]:
         notes["mixed-frame-rates", f"The files differ in frame rate: about {listing(seen)} fps."] = [*rates]
     for (code, text), ids in notes.items():
         output = output.noting(code, text, ids)

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from biasaudit.core.errors import InputError
 from biasaudit.motion.layout import Channel
 from biasaudit.motion.rotations import joint_channels

@@ -95,8 +95,8 @@ def _at_rate(track: Track, rate: float) -> np.ndarray:
     values[:, others] = rows[:, 3 * len(joints) :]
     for place, columns in enumerate(joints.values()):
         values[:, columns] = rotations.to_channels(Rotation.from_rotvec(rows[:, 3 * place : 3 * place + 3]))
-    nearest = np.round(np.arange(len(rows)) * FPS / rate).astype(int)
-    return np.where(track.valid.take(nearest, mode="clip")[:, None], values, np.nan)
+    beside_data = np.interp(np.arange(len(rows)) * FPS / rate, np.arange(len(track)), track.valid) > 0
+    return np.where(beside_data[:, None], values, np.nan)
 
 
 def _uninterpolated(track: Track, rate: float) -> np.ndarray:

@@ -80,7 +80,8 @@ def test_a_generator_its_cache_and_its_written_folder_agree(voices, tmp_path, fa
     for output in (kept, run(load("out"), voices, voices.recordings)):
         assert output.layout == made.layout
         for each in voices.recordings:
-            assert output.track(each).values == pytest.approx(made.track(each).values, abs=3e-6)
+            rounding = 1e-4 if suffix == ".npz" else 3e-6  # SMPL-X is written at 30 fps.
+            assert output.track(each).values == pytest.approx(made.track(each).values, abs=rounding)
 
 
 def test_options_for_the_whole_audit_serve_only_the_generators_that_they_fit(voices):

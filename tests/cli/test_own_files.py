@@ -29,7 +29,7 @@ from biasaudit.cli import main
 from biasaudit.generators import export
 
 write, calls = export.motion_content, iter(range(9))
-export.motion_content = lambda values: os._exit(9) if next(calls) == 2 else write(values)
+export.motion_content = lambda *track: os._exit(9) if next(calls) == 2 else write(*track)
 main(sys.argv[1:])
 """
 

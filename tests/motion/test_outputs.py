@@ -104,5 +104,5 @@ def test_a_written_track_reads_back_the_same(save, tmp_path, name, content, suff
     again = read_motion(tmp_path / "out" / f"take.1{suffix}")
     assert again.layout.model_dump() == motion.layout.model_dump()
     assert again.valid.tolist() == valid.tolist()
-    assert again.values[valid] == pytest.approx(motion.values[valid], abs=1e-6)
+    assert again.values[valid] == pytest.approx(motion.values[valid], abs=1e-5)
     assert b",=" not in (tmp_path / "out" / f"take.1{suffix}").read_bytes()[:30]

@@ -14,7 +14,7 @@ def standing(sway, *, size=1.0, arm=60.0, place=0.0, on_the_floor=False):
     """A BVH file whose hips sway by this many centimetres at size 1. Its legs are 90 cm long."""
     moving = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation"
     limbs = "".join(
-        f"JOINT {name} {{\nOFFSET 0 0 0\nCHANNELS 1 Xrotation\nEnd Site {{\nOFFSET 0 {length * size} 0\n}}\n}}\n"
+        f"JOINT {name} {{OFFSET 0 0 0\nCHANNELS 1 Xrotation\nEnd Site {{OFFSET 0 {length * size} 0}}}}\n"
         for name, length in (("LeftLeg", -90), ("LeftArm", arm))
     )
     hips = f"Hips {{\nOFFSET 0 {90 * size} 0\n{moving}\n{limbs}}}\n"

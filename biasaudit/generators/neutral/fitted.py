@@ -54,7 +54,9 @@ class Fitted:
 
     def __call__(self, heard: Bands, track: AnyTrack) -> AnyTrack:
         """The treated track. Rotations stay rotations, and choices stay 0 or 1."""
-        if odd := set(track.channels) ^ set(self.layout.names):
+        # A treatment that was saved without the movement of a BVH file's root holds the root in place.
+        root = track.layout.of_kind("position") if self.layout.name == "bvh" else ()
+        if odd := {*track.channels} - {*self.layout.names, *root} | {*self.layout.names} - {*track.channels}:
             raise InputError(
                 f"The treatment was fitted on other channels than the generator now gives: only one of the "
                 f"two has {listing(sorted(odd))}. Neutralize the generator again."
