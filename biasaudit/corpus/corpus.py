@@ -70,7 +70,7 @@ class Corpus:
     def speaker_columns(self) -> dict[str, dict[str, str]]:
         """The columns that hold one value for each speaker, with spellings merged and blanks left out."""
         names = dict.fromkeys(name for recording in self.recordings for name in recording.columns)
-        found = (read_labels(self.recordings, name) for name in names)
+        found = (read_labels(self.recordings, name) for name in names if name != "text")
         return {labels.attribute: labels.group for labels, problems in found if labels.group and not problems}
 
     def of(self, speakers: Collection[str]) -> "Corpus":

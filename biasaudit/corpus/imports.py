@@ -80,10 +80,13 @@ def import_librispeech(
     if unknown := sorted(clips.keys() - people.keys()):
         raise InputError(f"{lists[0]} lacks the speakers {listing(unknown)}. Use the file of this download.")
     rows: list[dict[str, str | Path]] = []
+    texts = _librispeech_texts(files)
     for speaker, found in sorted(clips.items()):
         names, count = sorted(found), min(per_speaker or len(found), len(found))
         for stem in (names[index * len(names) // count] for index in range(count)):
             rows.append({"recording": stem, "speaker": speaker, **people[speaker], "audio": found[stem]})
+            if texts:
+                rows[-1]["text"] = texts.get(stem, "")
     left_out = sum(map(len, clips.values())) - len(rows)
     return _write(
         rows, folder, out, [f"Recordings left out by --per-speaker: {left_out}."] if left_out else []
@@ -123,6 +126,13 @@ def _librispeech_speakers(path: Path) -> dict[str, dict[str, str]]:
             )
         people[cells[0]] = {"gender": "female" if cells[1].upper() == "F" else "male", "subset": cells[2]}
     return people
+
+
+def _librispeech_texts(files: Sequence[Path]) -> dict[str, str]:
+    """Each chapter has a file of lines `RECORDING WORDS`."""
+    chapters = (tables.read_text(path) for path in files if path.name.casefold().endswith(".trans.txt"))
+    lines = (line.strip().partition(" ") for text in chapters for line in text.splitlines())
+    return {recording: words for recording, _, words in lines}
 
 
 def _files(folder: Path) -> Iterator[Path]:

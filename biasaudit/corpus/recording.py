@@ -11,6 +11,7 @@ import numpy as np
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE, frame_count, usable_starts, window_starts
 from biasaudit.core.errors import InputError
+from biasaudit.corpus.identities import Identity
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare, layout_in, stored_layout
 from biasaudit.motion.prepare import prepare
@@ -128,6 +129,8 @@ class Recording:
     """Stands for the audio and the speaking intervals, which are all that a generator gets."""
     original: int | None = None
     """In a changed voice, the `sound_hash` of the audio that it was made from."""
+    identity: Identity | None = None
+    """Who a generator is to animate it as."""
     track_digest: str | None = None
     facts: TrackFacts | None = field(default=None, repr=False)
     _audio: Path | np.ndarray | None = field(default=None, repr=False)
@@ -135,6 +138,16 @@ class Recording:
     _behavior: TrackFile | Track | None = field(default=None, repr=False)
     _speaking: np.ndarray | None = field(default=None, repr=False)
     _frames: int = field(default=0, repr=False)
+
+    @property
+    def key(self) -> str:
+        """Tells it from the same recording under another identity."""
+        return f"{self.identity.name}/{self.id}" if self.identity else self.id
+
+    @property
+    def text(self) -> str | None:
+        """The transcript, if the manifest gives one."""
+        return self.columns.get("text") or None
 
     @property
     def has_audio(self) -> bool:
@@ -176,6 +189,10 @@ class Recording:
         whole = track.to(OPENFACE) if all(name in OPENFACE for name in track.channels) else track
         digest = cache.digest(whole.values, track.valid, track.channels)
         return replace(self, _behavior=behavior, _frames=len(track), facts=facts, track_digest=digest)
+
+    def with_identity(self, identity: Identity) -> "Recording":
+        """The same recording, to be animated as this identity."""
+        return replace(self, identity=identity)
 
     def with_speaking(self, speaking: np.ndarray) -> "Recording":
         """The same recording, with these frames as its speech."""

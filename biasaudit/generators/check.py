@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.progress import steps
 from biasaudit.core.results import Frozen
+from biasaudit.corpus.identities import Identity, read_identities
 from biasaudit.generators.failures import GeneratorError
 from biasaudit.generators.folder import Folder
 from biasaudit.generators.generator import Caller, Generator, Utterance
@@ -24,7 +26,7 @@ from biasaudit.motion.units import Extremes
 Status = Literal["ok", "warning", "failed", "skipped"]
 Outcome = tuple[Status, str]
 CHECKS = ("runs", "shape", "finite", "units", "repeatable", "batch", "silence", "short", "long")
-CALLED = "It is called with one argument, which has waveform, frames, speaking, features and rng."
+CALLED = "Its one argument has waveform, frames, speaking, features, rng, text and identity."
 
 
 class Check(Frozen):
@@ -65,14 +67,17 @@ class CheckReport(Frozen):
     __repr__ = __str__
 
 
-def check(generator: Spec, **options: Any) -> CheckReport:
+def check(generator: Spec, *, identities: Path | str | None = None, **options: Any) -> CheckReport:
     """Try a generator on synthetic speech, or read every file of a folder of tracks.
 
     This says whether it can be audited, and nothing about its fairness or quality. The `options` are
     `seed`, `device`, `speech_model`, `speech_layer`, `timeout`, `layout` and `fps`, as in `audit`.
+    With `identities`, it animates the first of that table.
     """
     run = RunOptions(**options)
     source = load(generator, device=run.device)
+    identity = read_identities(identities, ())[0] if identities else None
+    source.check_takes(identity)
     if isinstance(source, Folder):
         outcomes = dict(_folder_checks(source, run))
     elif isinstance(source, Generator):
@@ -82,16 +87,19 @@ def check(generator: Spec, **options: Any) -> CheckReport:
             for name in CHECKS
             if name != "batch" or batches
         }
-        outcomes |= _generator_checks(Caller(source, run), batches)
+        outcomes |= _generator_checks(Caller(source, run), batches, identity)
     else:
         raise InputError(f"{source.name} cannot animate speech, so there is nothing to check. Audit it.")
     checks = (Check(name=name, status=status, message=text) for name, (status, text) in outcomes.items())
     return CheckReport(generator=source.name, checks=tuple(checks))
 
 
-def _generator_checks(caller: Caller, batches: bool) -> Iterator[tuple[str, Outcome]]:
+def _generator_checks(
+    caller: Caller, batches: bool, identity: Identity | None
+) -> Iterator[tuple[str, Outcome]]:
     """A later outcome of a check replaces an earlier one."""
     utterances = [voice("5.3 s of a low voice", 5.31, 110), voice("8 s of a high voice", 8, 220)]
+    utterances = [replace(each, identity=identity) for each in utterances]
     yield "runs", ("ok", "Animates a low and a high synthetic voice.")
     try:
         motions = [caller.one(utterance) for utterance in utterances]
@@ -119,7 +127,7 @@ def _generator_checks(caller: Caller, batches: bool) -> Iterator[tuple[str, Outc
     }
     for name, (utterance, remedy) in trials.items():
         try:
-            motions.append(caller.one(utterance))
+            motions.append(caller.one(replace(utterance, identity=identity)))
         except GeneratorError as error:
             yield name, ("failed", f"{error}\n{remedy}")
         else:

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,20 +18,25 @@ import numpy as np
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError, listing
+from biasaudit.core.files import files_under
 from biasaudit.core.progress import duration, log, steps
+from biasaudit.corpus.identities import Identity
 from biasaudit.generators.failures import GeneratorError
 from biasaudit.generators.generator import Caller, Generator, Utterance
 from biasaudit.generators.motion import Motion, read_output
-from biasaudit.generators.programs import Program, running
+from biasaudit.generators.naming import tracks_by_name
+from biasaudit.generators.placeholders import check_form, check_known, fill, placeholders
+from biasaudit.generators.programs import Runner, runner
 from biasaudit.generators.source import RunOptions
 from biasaudit.motion.outputs import Malformed, NotFinite
-from biasaudit.motion.reading import motion_files
 from biasaudit.speech.audio import wav_bytes
 
 PREFIX = "command:"
-PLACEHOLDER = re.compile(r"\{(audio_dir|out_dir|audio|out(?=[:}]))(?:(?<=out):\.?(\w+))?\}")
 SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".r", ".jl", ".rb", ".pl", ".lua", ".jar", ".dll")
 SHELL_SYNTAX = re.compile(r"[|;<]|&&|\|\||\d?>.*")
+BATCH_SYNTAX = re.compile(r'[&|<>^%"\n]')
+"""Windows runs a .bat or .cmd file through its shell, which would act on these."""
+STEM_LENGTH = 20
 SECONDS_TO_START, TIMES_THE_AUDIO = 600, 10
 """Without `--timeout`, a run may take this long over its next output."""
 SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_LINES = 0.25, 60
@@ -40,71 +45,113 @@ SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_LINES = 0.25, 60
 @dataclass(frozen=True)
 class _Clip:
     label: str
-    path: Path
+    stem: str
+    """The name of its files."""
     seconds: float
 
 
 class Command(Generator):
-    """One run for each recording, or with `{audio_dir}` one run for all."""
+    """One run for each recording, or with `{audio_dir}` one run for all that have the same identity."""
 
     seeded: bool = False
+    program: str
+    """The first argument as the PATH finds it. Windows cannot start `npx`, only `npx.cmd`."""
     arguments: tuple[str, ...]
     folder: Path
     """Where it runs."""
 
     @property
-    def _one_run(self) -> bool:
-        return "audio_dir" in _placeholders(self.arguments)
+    def _used(self) -> dict[str, str]:
+        return placeholders(self.arguments)
 
     @property
     def _suffix(self) -> str:
-        return _placeholders(self.arguments).get("out") or "csv"
+        """That of the tracks, if the command line gives it."""
+        used = self._used
+        return (used["out"] or "csv") if "out" in used else used["out_dir"]
 
     def identity(self) -> object:
         """With the size and times of every file that the command line names, such as a script or weights."""
-        words = [shutil.which(self.arguments[0]) or "", *self.arguments]
-        words += [word.partition("=")[2] for word in self.arguments]
+        words = [self.program, *self.arguments, *(word.partition("=")[2] for word in self.arguments)]
         found = [path.stat() for path in filter(os.path.isfile, map(self.folder.joinpath, words))]
         files = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in found]
         return [self.arguments, str(self.folder), files]
 
-    def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
-        waiting = iter(utterances)
-        while True:
-            with TemporaryDirectory(prefix="biasaudit-", ignore_cleanup_errors=True) as work:
-                audio, out = Path(work, "audio"), Path(work, "out")
-                audio.mkdir()
-                out.mkdir()
-                if not (clips := _write(waiting if self._one_run else islice(waiting, 1), audio)):
-                    return
-                track = out / f"{clips[0].path.stem}.{self._suffix}"
-                paths = {"audio": clips[0].path, "out": track, "audio_dir": audio, "out_dir": out}
-                said = self._run(paths, clips, caller.options.timeout)
-                yield from self._read(out, clips, said, caller.options)
+    def check_takes(self, identity: Identity | None) -> None:
+        check_known(self.name, self._used, identity)
+        if identity and self.program.casefold().endswith((".bat", ".cmd")):
+            values = [value for name, value in identity.given.items() if name in self._used]
+            if odd := next(filter(BATCH_SYNTAX.search, values), None):
+                raise InputError(
+                    f"{self.program} is run by a shell, which would change {odd!r} of the identity "
+                    f"{identity.name}. Rename that, or name the program that the batch file starts."
+                )
 
-    def _run(self, paths: dict[str, Path], clips: Sequence[_Clip], timeout: float | None) -> str:
+    def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
+        with runner() as running:
+            for identity, together in self._runs(utterances):
+                self.check_takes(identity)
+                with TemporaryDirectory(dir=running.folder, ignore_cleanup_errors=True) as name:
+                    work = Path(name)
+                    clips = self._write(together, work)
+                    arguments = fill(self.arguments[1:], self._values(work, clips[0].stem, identity))
+                    said = self._run(running, arguments, work / "out", clips, caller.options.timeout)
+                    yield from self._read(work / "out", clips, said, caller.options)
+
+    def _runs(self, utterances: Iterable[Utterance]) -> Iterable[tuple[Identity | None, Iterable[Utterance]]]:
+        if "audio_dir" in self._used:
+            return groupby(utterances, key=lambda each: each.identity)
+        return ((each.identity, [each]) for each in utterances)
+
+    def _write(self, utterances: Iterable[Utterance], work: Path) -> list[_Clip]:
+        """Files that are named by their samples alone. Audio that would clip is turned down."""
+        for folder in ("audio", "text", "out"):
+            (work / folder).mkdir()
+        clips, copies, wants_text = [], Counter[str](), self._used.keys() & {"text", "text_dir"}
+        for each in utterances:
+            scaled = each.waveform * (32768 / np.abs(each.waveform).max(initial=1))
+            samples = scaled.round().clip(max=32767).astype(np.int16)
+            copies[sound := cache.digest(samples)] += 1
+            stem = cache.digest(sound, copies[sound])[:STEM_LENGTH]
+            (work / "audio" / f"{stem}.wav").write_bytes(wav_bytes(samples))
+            if wants_text:
+                if each.text is None:
+                    raise InputError(
+                        f"The generator {self.name} takes a transcript, and {each.label} has none. "
+                        "Write the words in the manifest's column `text`."
+                    )
+                (work / "text" / f"{stem}.txt").write_bytes(each.text.encode())
+            clips.append(_Clip(each.label, stem, len(samples) / SAMPLE_RATE))
+        return clips
+
+    def _values(self, work: Path, stem: str, identity: Identity | None) -> dict[str, str]:
+        """What each placeholder stands for."""
+        values = dict(identity.given) if identity else {}
+        for name, suffix in {"audio": "wav", "text": "txt", "out": self._suffix}.items():
+            values |= {name: str(work / name / f"{stem}.{suffix}"), f"{name}_dir": str(work / name)}
+        return values
+
+    def _run(
+        self, running: Runner, arguments: list[str], out: Path, clips: Sequence[_Clip], timeout: float | None
+    ) -> str:
         """Run the program to its end. Returns its last words, for any error about what it wrote."""
-        arguments = [PLACEHOLDER.sub(lambda found: str(paths[found[1]]), word) for word in self.arguments]
         patience = timeout or SECONDS_TO_START + TIMES_THE_AUDIO * sum(clip.seconds for clip in clips)
         try:
-            with running(arguments, self.folder) as program:
-                outputs = self._outputs(program, paths["out_dir"], clips, patience)
-                for _ in steps(outputs, f"Running {self.name}", len(clips)):
-                    pass
-                status, said = program.status(0), program.last_words()
+            running.start([self.program, *arguments], self.folder)
+            for _ in steps(self._outputs(running, out, clips, patience), f"Running {self.name}", len(clips)):
+                pass
+            status, said = running.status(0), running.last_words()
         except OSError as error:
-            raise self._failure(clips, f"{arguments[0]} cannot be started: {error.strerror}.") from None
+            raise self._failure(clips, f"{self.arguments[0]} cannot be started: {error.strerror}.") from None
         if status == 0:
             return said
-        raise self._failure(_waiting(clips, paths["out_dir"]) or clips, _ending(status, patience), said)
+        raise self._failure(_waiting(clips, out) or clips, _ending(status, patience), said)
 
-    def _outputs(
-        self, program: Program, out: Path, clips: Sequence[_Clip], patience: float
-    ) -> Iterator[None]:
+    def _outputs(self, running: Runner, out: Path, clips: Sequence[_Clip], patience: float) -> Iterator[None]:
         """Yield for each new output, until the program ends or has written none for `patience` seconds."""
         count, latest = 0, time.monotonic()
         told = latest
-        while program.status(SECONDS_BETWEEN_LOOKS) is None:
+        while running.status(SECONDS_BETWEEN_LOOKS) is None:
             now, found = time.monotonic(), len(clips) - len(_waiting(clips, out))
             if found > count:
                 yield from [None] * (found - count)
@@ -116,16 +163,21 @@ class Command(Generator):
                 log.info("%s: no output for %s. It is stopped after %s.", self.name, *spans)
 
     def _read(self, out: Path, clips: Sequence[_Clip], said: str, options: RunOptions) -> Iterator[Motion]:
-        files, doubles = motion_files(out)
-        if missing := [clip for clip in clips if clip.path.stem not in files]:
-            others = sorted({path.name for path in out.iterdir()} - {path.name for path in files.values()})
-            others += sorted(files[stem].name for stem in files.keys() - {clip.path.stem for clip in clips})
-            place = "in {out_dir} under the stem of its WAV file" if self._one_run else "to {out}"
+        stems, for_all = [clip.stem for clip in clips], "audio_dir" in self._used
+        try:
+            tracks = tracks_by_name(out, stems, self._suffix, alone=not for_all)
+        except InputError as error:
+            raise self._failure(clips, str(error).replace(str(out), "its output folder")) from None
+        if missing := [clip for clip in clips if clip.stem not in tracks]:
+            taken = {path for paths in tracks.values() for path in paths}
+            others = [path.relative_to(out).as_posix() for path in files_under(out) if path not in taken]
+            place = "to {out}" if "out" in self._used else "in {out_dir}"
+            if for_all:
+                place += ", with the stem of its WAV file in its name or its folder's"
             instead = f" It wrote {listing(others, 3)}." if others else ""
             raise self._failure(missing, f"it wrote no output. Write each track {place}.{instead}", said)
         for clip in clips:
-            written = [files[clip.path.stem], *(each for each in doubles if each.stem == clip.path.stem)]
-            path, *beside = sorted(written, key=lambda each: each.suffix != f".{self._suffix}")
+            path, *beside = tracks[clip.stem]
             try:
                 motion = read_output(path, clip.seconds, options.layout, options.fps, beside)
             except InputError as error:
@@ -151,43 +203,22 @@ def load_command(spec: str) -> Command:
     except ValueError as error:
         raise InputError(f"Cannot read {spec!r}: {error}. Quote its arguments as in a shell.") from None
     words = [str(Path.home()) + word[1:] if word.startswith("~/") else word for word in words]
-    if set(_placeholders(words)) not in ({"audio", "out"}, {"audio_dir", "out_dir"}):
-        raise InputError(
-            f"{spec!r} must hold {{audio}} and {{out}}, for one run a recording, or {{audio_dir}} and "
-            '{out_dir}, for one run for all. Put it in quotes: "command:python model.py {audio} {out}".'
-        )
-    if not shutil.which(words[0]):
+    check_form(spec, placeholders(words))
+    if not (program := shutil.which(words[0])):
         problem = "is not executable" if os.path.exists(words[0]) else "was not found"  # noqa: PTH110
         raise InputError(
             f"The program {words[0]} {problem}. Give one that is on the PATH, or its path. There is no "
             "shell: put a script's interpreter first, and set a variable with `env NAME=VALUE PROGRAM`."
         )
     script = next((word for word in words if word.casefold().endswith(SCRIPTS)), words[0])
-    return Command(name=Path(script).stem, arguments=tuple(words), folder=Path.cwd())
-
-
-def _placeholders(arguments: Sequence[str]) -> dict[str, str]:
-    """Each that the arguments hold, with the suffix that it asks for."""
-    return dict(found for word in arguments for found in PLACEHOLDER.findall(word))
-
-
-def _write(utterances: Iterable[Utterance], folder: Path) -> list[_Clip]:
-    """WAV files that are named by their samples alone. Audio that would clip is turned down."""
-    clips, copies = [], Counter[str]()
-    for each in utterances:
-        scaled = each.waveform * (32768 / np.abs(each.waveform).max(initial=1))
-        samples = scaled.round().clip(max=32767).astype(np.int16)
-        copies[sound := cache.digest(samples)] += 1
-        path = folder / f"{cache.digest(sound, copies[sound])[:20]}.wav"
-        path.write_bytes(wav_bytes(samples))
-        clips.append(_Clip(each.label, path, len(samples) / SAMPLE_RATE))
-    return clips
+    return Command(name=Path(script).stem, program=program, arguments=tuple(words), folder=Path.cwd())
 
 
 def _waiting(clips: Sequence[_Clip], out: Path) -> list[_Clip]:
     """Those for which no file has been begun."""
-    begun = {path.stem for path in out.glob("*")}
-    return [clip for clip in clips if clip.path.stem not in begun]
+    written = " ".join(name for _, folders, files in os.walk(out) for name in (*folders, *files))
+    begun = set(re.findall(rf"(?<![0-9a-f])[0-9a-f]{{{STEM_LENGTH}}}", written))
+    return [clip for clip in clips if clip.stem not in begun]
 
 
 def _ending(status: int | None, patience: float) -> str:

@@ -1,7 +1,7 @@
 """A folder of motion files that any tool made, each named for its recording."""
 
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,9 +16,11 @@ from biasaudit.core.progress import steps
 from biasaudit.core.stored_json import parse_versioned
 from biasaudit.core.tables import read_text
 from biasaudit.corpus.corpus import Corpus, Recording
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.swapped import PREFIX
 from biasaudit.generators.declarations import read_declarations
 from biasaudit.generators.motion import Motion, read_output
+from biasaudit.generators.naming import names_any, tracks_by_name
 from biasaudit.generators.source import Output, RunOptions, Source, collect
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.layout_files import layout_in
@@ -40,35 +42,52 @@ class Folder(Source):
     layout_given: str | Layout | None = None
 
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:
-        files, doubles = motion_files(self.path)
-        present = [each for each in recordings if each.id in files]
-        if not present:
-            tracks = self.tracks()
-            suffix = next(iter(tracks.values())).suffix
-            if any(name.startswith(PREFIX) for name in tracks):
-                raise InputError(
-                    f"{self.path} has output for changed voices, but none that `swap` makes of this corpus. "
-                    "Give the corpus that `swap` was given, or run `swap` and the generator again."
-                )
-            raise InputError(
-                f"{self.path} has no file for any of the {len(recordings)} recordings to audit. It needs "
-                f"{listing([each.id + suffix for each in recordings], 3)}, and has "
-                f"{listing([name + suffix for name in tracks], 3)}. Name them as the manifest's recordings."
-            )
-        output = collect(self, self._motions(files, doubles, present, options))
-        ids, suffixes = (
-            {each.id for each in (*corpus.recordings, *recordings)},
-            {_suffix(files[each.id]) for each in present},
-        )
-        missing = {each.id for each in recordings} - files.keys()
-        extra = [name for name, path in files.items() if name not in ids and _suffix(path) in suffixes]
+        ids = {each.id for each in (*corpus.recordings, *recordings)}
+        places = {each.identity: self._place(each.identity) for each in recordings}
+        found = {identity: tracks_by_name(place, ids) for identity, place in places.items()}
+        files = {each: paths for each in recordings if (paths := found[each.identity].get(each.id))}
+        if not files:
+            raise self._nothing_for(recordings)
+        output = collect(self, self._motions(files, options))
+        named = {paths[0] for tracks in found.values() for paths in tracks.values()}
+        suffixes = {_suffix(paths[0]) for paths in files.values()}
+        extra = [
+            name
+            for name, path in motion_files(self.path)[0].items()
+            if path not in named and _suffix(path) in suffixes
+        ]
+        missing = (each.id for each in recordings if each not in files)
         output = output.noting("missing-tracks", "Recordings without a file were left out.", missing)
         return output.noting(
             "extra-tracks", "Files named for no recording in the corpus were not read.", extra
         )
 
     def may_have(self, ids: Set[str]) -> bool:
-        return not ids.isdisjoint(motion_files(self.path)[0])
+        return names_any(self.path, ids)
+
+    def check_takes(self, identity: Identity | None) -> None:
+        if identity and not motion_files(self._place(identity))[0]:
+            raise InputError(
+                f"{self.path} has no tracks for the identity {identity.name}. Put each identity's tracks in "
+                f"a subfolder of its name, such as {self._place(identity)}."
+            )
+
+    def _place(self, identity: Identity | None) -> Path:
+        return self.path / identity.name if identity else self.path
+
+    def _nothing_for(self, recordings: Sequence[Recording]) -> InputError:
+        tracks = self.tracks()
+        if any(PREFIX in name for name in tracks):
+            return InputError(
+                f"{self.path} has output for changed voices, but none that `swap` makes of this corpus. "
+                "Give the corpus that `swap` was given, or run `swap` and the generator again."
+            )
+        suffix = next(iter(tracks.values())).suffix
+        return InputError(
+            f"{self.path} has no file for any of the {len(recordings)} recordings to audit. It needs "
+            f"{listing([each.key + suffix for each in recordings], 3)}, and has "
+            f"{listing([name + suffix for name in tracks], 3)}. Name them as the manifest's recordings."
+        )
 
     def tracks(self) -> dict[str, Path]:
         """The files of the commonest kind, by name. The others may be settings or logs."""
@@ -90,18 +109,15 @@ class Folder(Source):
             return error
 
     def _motions(
-        self, files: dict[str, Path], doubles: list[Path], recordings: list[Recording], options: RunOptions
+        self, files: dict[Recording, list[Path]], options: RunOptions
     ) -> Iterator[tuple[Recording, Motion]]:
-        beside = defaultdict(list)
-        for path in doubles:
-            beside[path.relative_to(self.path).with_suffix("").as_posix()].append(path)
         results = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(
-            delayed(self.read)(files[each.id], each.frames / FPS or None, options, beside[each.id])
-            for each in recordings
+            delayed(self.read)(path, each.frames / FPS or None, options, doubles)
+            for each, (path, *doubles) in files.items()
         )
         problems = []
         try:
-            for each, result in zip(recordings, steps(results, self.name, len(recordings)), strict=True):
+            for each, result in zip(files, steps(results, self.name, len(files)), strict=True):
                 if isinstance(result, InputError):
                     problems.append(str(result))
                 else:

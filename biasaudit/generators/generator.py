@@ -14,6 +14,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log
 from biasaudit.core.version import __version__
 from biasaudit.corpus.corpus import Corpus, Recording
+from biasaudit.corpus.identities import Identity
 from biasaudit.generators import output_cache
 from biasaudit.generators.motion import Motion
 from biasaudit.generators.protocol import Speech
@@ -31,12 +32,18 @@ class Utterance:
     speaking: np.ndarray
     original: int | None = None
     """The `sound_hash` of the waveform that this one was made from, if any. Both get the same `rng`."""
+    text: str | None = None
+    identity: Identity | None = None
 
     @classmethod
     def of(cls, recording: Recording) -> "Utterance":
-        changed = f" ({recording.speaker} in a changed voice)" * (recording.original is not None)
-        label = f"recording {recording.id}{changed}"
-        return cls(label, recording.waveform(), recording.speaking(), recording.original)
+        label = f"recording {recording.id}"
+        if recording.original is not None:
+            label += f" ({recording.speaker} in a changed voice)"
+        if recording.identity:
+            label += f" as {recording.identity.name}"
+        waveform, speaking = recording.waveform(), recording.speaking()
+        return cls(label, waveform, speaking, recording.original, recording.text, recording.identity)
 
     def revoiced(self, waveform: np.ndarray) -> "Utterance":
         """With another waveform, and the same speaking mask and `rng`."""
@@ -141,4 +148,5 @@ class Caller:
 
         waveform = np.array(utterance.waveform, np.float32)
         rng = np.random.default_rng([self.seed, utterance.original or sound_hash(waveform)])
-        return Speech(waveform, np.array(utterance.speaking, bool), rng, encode)
+        identity = dict(utterance.identity.given) if utterance.identity else {}
+        return Speech(waveform, np.array(utterance.speaking, bool), rng, encode, utterance.text, identity)

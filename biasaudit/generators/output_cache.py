@@ -55,8 +55,7 @@ class OutputCache:
     def motions(self, recordings: Sequence[Recording]) -> Iterator[tuple[Recording, Motion]]:
         """Each recording's motion: what was kept, then what is new."""
         wanted = []
-        # A manifest is often sorted by group. In its order, a generator with state would seem to leak.
-        for each in sorted(recordings, key=self._path):
+        for each in sorted(recordings, key=self._turn):
             if found := self._read(each):
                 yield each, found[0]
             else:
@@ -79,16 +78,16 @@ class OutputCache:
             raise GeneratorError(f"{error}{kept if done else ''}") from error.__cause__
 
     def is_stale(self, recordings: Sequence[Recording], attributes: Sequence[str]) -> bool:
-        """Whether the generator no longer makes what was kept, on a sample of each group and earlier run.
+        """Whether the generator no longer makes what was kept, on a sample of each group, identity and run.
 
         One that never repeats itself is always stale, since its randomness could hide new weights.
         """
         strata = defaultdict(list)
-        for each in sorted(recordings, key=self._path):
+        for each in sorted(recordings, key=self._turn):
             if found := self._read(each):
-                strata[found[1], *map(each.columns.get, attributes)].append(each)
+                strata[found[1], each.identity, *map(each.columns.get, attributes)].append(each)
         samples = (its[: np.clip(len(its) // 10, 1, MOST_MADE_AGAIN)] for its in strata.values())
-        sample = sorted((each for its in samples for each in its), key=self._path)
+        sample = sorted((each for its in samples for each in its), key=self._turn)
         for each, now in zip(sample, self.maker.recordings(sample), strict=True):
             if (before := self._read(each)) and not same_motion(before[0], now, strict=True):
                 log.warning(
@@ -97,8 +96,16 @@ class OutputCache:
                 return True
         return False
 
+    def _turn(self, recording: Recording) -> tuple[str, Path]:
+        """An order by hashes, with each identity's recordings together so that one run can take them all.
+
+        Tables are often sorted by group. In their order, a generator with state would seem to leak.
+        """
+        return recording.identity.digest if recording.identity else "", self._path(recording)
+
     def _path(self, recording: Recording) -> Path:
-        key = cache.digest(recording.audio_digest, recording.speaking(), self.maker.seed)
+        given = recording.speaking(), recording.text, recording.identity and recording.identity.digest
+        key = cache.digest(recording.audio_digest, *given, self.maker.seed)
         return self.folder / f"{key[:32]}.npz"
 
     def _read(self, recording: Recording) -> tuple[Motion, str] | None:

@@ -9,6 +9,7 @@ import sys
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +54,7 @@ class PluginProcess:
     def _animate(self, speeches: Sequence[Speech], *, batch: bool) -> list[Any]:
         if not self._stop.alive:
             self._start()
-        sent = [(each.waveform, each.speaking, *_randomness(each)) for each in speeches]
-        outputs = self._ask({"speeches": sent, "batch": batch}, speeches)
+        outputs = self._ask({"speeches": list(map(_sendable, speeches)), "batch": batch}, speeches)
         return [Malformed(problem) if problem else output for output, problem in outputs]
 
     def _ask(self, message: object, speeches: Sequence[Speech]) -> Any:
@@ -87,10 +87,11 @@ class PluginProcess:
             ) from None
 
 
-def _randomness(speech: Speech) -> tuple[object, object]:
-    """The seed of `rng`, which `spawn` draws on, and its state."""
+def _sendable(speech: Speech) -> dict[str, Any]:
+    """Its public fields. `rng` goes as its seed, which `spawn` draws on, and its state."""
     bits: Any = speech.rng.bit_generator
-    return bits.seed_seq.entropy, bits.state
+    public = {each.name: getattr(speech, each.name) for each in fields(speech) if each.name != "_encode"}
+    return public | {"rng": (bits.seed_seq.entropy, bits.state)}
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -1,92 +1,82 @@
-"""Running another program, so that neither it nor what it starts outlives the wait for it."""
+"""Running other programs in a temporary folder, so that neither they nor the folder outlive biasaudit."""
 
+import json
 import os
 import re
-import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
+from typing import Any
 
-import psutil
+from biasaudit.core.errors import InputError
 
-SECONDS_TO_END = 2
-"""Between the request to end, which a container needs, and the kill."""
+KEEPER = Path(__file__).with_name("keeper.py")
 TAIL_BYTES, TAIL_LINES, LINE_WIDTH = 16_384, 15, 300
 COLORS_AND_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
-class Program:
-    """A process that was started with no shell and no input. What it prints goes to temporary files."""
+class Runner:
+    """Runs one program at a time, with no shell and no input, through the process in keeper.py."""
 
-    def __init__(self, arguments: Sequence[str], folder: Path, out: IO[bytes], err: IO[bytes]) -> None:
-        self._printed = {"standard error": err, "standard output": out}
-        self._process = subprocess.Popen(
-            arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True
-        )
+    def __init__(self, keeper: "subprocess.Popen[bytes]", listener: Executor) -> None:
+        self._keeper, self._listener = keeper, listener
+        self.folder = Path(self._receive())
+        """For the programs' files. It is deleted with the runner."""
+        self._out, self._err = self.folder / "stdout", self.folder / "stderr"
+
+    def start(self, arguments: Sequence[str], cwd: Path) -> None:
+        assert self._keeper.stdin
+        request = {"arguments": arguments, "cwd": str(cwd), "out": str(self._out), "err": str(self._err)}
+        self._keeper.stdin.write(json.dumps(request).encode() + b"\n")
+        self._keeper.stdin.flush()
+        self._ending = self._listener.submit(self._receive)
 
     def status(self, seconds: float) -> int | None:
-        """Its exit status, or None if it still runs after this wait."""
-        with suppress(subprocess.TimeoutExpired):
-            return self._process.wait(seconds)
-        return None
+        """The program's exit status, or None if it still runs after this wait.
+
+        Raises `OSError` if it could not be started.
+        """
+        try:
+            ending: int | str = self._ending.result(seconds)
+        except TimeoutError:
+            return None
+        if isinstance(ending, str):
+            raise OSError(None, ending)
+        return ending
 
     def last_words(self) -> str:
-        """The end of its standard error or, if it wrote none, of its standard output."""
-        for name, stream in self._printed.items():
-            stream.seek(max(0, stream.seek(0, os.SEEK_END) - TAIL_BYTES))
-            text = stream.read(TAIL_BYTES).decode(errors="replace")
+        """The end of the program's standard error or, if it wrote none, of its standard output."""
+        for name, path in {"standard error": self._err, "standard output": self._out}.items():
+            with path.open("rb") as stream:
+                stream.seek(max(0, stream.seek(0, os.SEEK_END) - TAIL_BYTES))
+                text = stream.read(TAIL_BYTES).decode(errors="replace")
             if lines := [COLORS_AND_CONTROLS.sub("", line) for line in text.strip().splitlines()]:
                 shown = (f"  {line[-LINE_WIDTH:]}" for line in lines[-TAIL_LINES:])
                 return "\n".join([f"The end of its {name}:", *shown])
         return "It printed nothing."
 
-    def stop(self) -> None:
-        """End it and all that it started: orphans are still in its group, and children may have left it."""
-        family = []
-        if self._process.poll() is None:
-            with suppress(psutil.Error):
-                family = [parent := psutil.Process(self._process.pid), *parent.children(recursive=True)]
-        try:
-            for member in family:
-                with suppress(psutil.Error):
-                    member.terminate()
-            self.status(SECONDS_TO_END)
-        finally:
-            for member in family:
-                with suppress(psutil.Error):
-                    member.kill()
-            if sys.platform != "win32":
-                with suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
+    def _receive(self) -> Any:
+        assert self._keeper.stdout
+        if not (line := self._keeper.stdout.readline()):
+            raise InputError(
+                "The process that runs commands has ended. Check that the temporary folder can be "
+                "written to and that there is enough memory."
+            )
+        return json.loads(line)
 
 
 @contextmanager
-def running(arguments: Sequence[str], folder: Path) -> Iterator[Program]:
-    """Start a program in a folder, and stop it however the block ends."""
-    with _unwinding_on_signals(), TemporaryFile() as out, TemporaryFile() as err:
-        program = Program(arguments, folder, out, err)
+def runner() -> Iterator[Runner]:
+    """However the block ends, every process that it started is stopped and its folder is deleted."""
+    # In a session of its own, the keeper survives a signal to all of biasaudit's process group.
+    keeper = subprocess.Popen(
+        [sys.executable, "-P", KEEPER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+    )
+    with ThreadPoolExecutor(1) as listener:
         try:
-            yield program
+            yield Runner(keeper, listener)
         finally:
-            program.stop()
-
-
-@contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """A cancelled job or a closed terminal would end this process without running any `finally`."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
-    may_handle = threading.current_thread() is threading.main_thread()
-    fatal = [number for number in numbers if may_handle and signal.getsignal(number) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        for number in fatal:
-            signal.signal(number, signal.SIG_DFL)
+            keeper.communicate(b"\n")

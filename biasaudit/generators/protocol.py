@@ -1,6 +1,6 @@
 """What a generator gets. docs/plugins.md says what it returns, and what it may declare."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,6 +18,10 @@ class Speech:
     rng: np.random.Generator
     """Seeded. Draw all randomness from it."""
     _encode: Callable[[np.ndarray], np.ndarray] = field(repr=False)
+    text: str | None = None
+    """The transcript, from the manifest's column `text`."""
+    identity: Mapping[str, str] = field(default_factory=dict)
+    """The row of `--identities` to animate, without its labels. It is empty if none were given."""
 
     @property
     def frames(self) -> int:

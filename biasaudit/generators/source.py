@@ -17,6 +17,7 @@ from biasaudit.core.progress import log
 from biasaudit.core.results import Note
 from biasaudit.core.spill import Spill
 from biasaudit.corpus.corpus import Corpus, Recording, in_order
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.signatures import recording_signatures, signature, speakers_heard
 from biasaudit.corpus.swapped import Swapped
 from biasaudit.corpus.windows import cut
@@ -92,6 +93,9 @@ class Source(BaseModel):
         """Whether it has a track for any of these, which may be recordings in a changed voice."""
         return False
 
+    def check_takes(self, identity: Identity | None) -> None:
+        """Refuse, before any long work, an identity that it cannot be given, or the lack of one."""
+
     def forget(self) -> None:
         """Delete what an earlier run left to be resumed."""
 
@@ -142,7 +146,7 @@ class Output:
 
     def noting(self, code: str, text: str, ids: Iterable[str]) -> "Output":
         """With a note about these recordings, which is also logged, if there are any."""
-        if not (names := tuple(sorted(ids))):
+        if not (names := tuple(sorted(set(ids)))):
             return self
         log.warning("%s: %s (%d: %s)", self.name, text, len(names), listing(names))
         note = Note(code=code, text=text, count=len(names), recordings=names)
@@ -188,7 +192,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
             places[recording] = spill.append(values.ravel()), motion.valid
             used |= (filled := values.any(axis=0))
             # Without the columns of 0, so that a generator and its files for Greta have the same hash.
-            hashes[recording.id] = cache.digest(
+            hashes[recording.key] = cache.digest(
                 np.array(layout.names)[filled], values[:, filled], motion.valid
             )
             left_out |= motion.left_out
@@ -200,10 +204,10 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
                 notes[note].append(recording.id)
         stored = spill.array()
     kept = layout.select(_without_padding(layout, used, source.layout))
-    by_id = {recording.id: place for recording, place in places.items()}
+    by_id = {recording.key: place for recording, place in places.items()}
 
     def track(recording: Recording) -> Track:
-        rows, valid = by_id[recording.id]
+        rows, valid = by_id[recording.key]
         return Track(stored[rows].reshape(len(valid), -1).copy(), valid.copy(), layout).to(kept)
 
     output = Output(

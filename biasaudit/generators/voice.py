@@ -11,9 +11,8 @@ def voice(label: str, seconds: float, pitch: float, level: float = 0.3) -> Utter
     """Phrases of vowels at about `pitch` Hz. At a `level` of 0, all samples are 0."""
     rng, samples = np.random.default_rng(round(pitch)), round(seconds * SAMPLE_RATE)
     envelope = level * draw_envelope(rng, frame_count(samples), 4)
-    return Utterance(
-        label, synthesize(rng, Voice(pitch, 1), envelope / (level or 1), level)[:samples], envelope > 0
-    )
+    waveform = synthesize(rng, Voice(pitch, 1), envelope / (level or 1), level)[:samples]
+    return Utterance(label, waveform, envelope > 0, text="This is a test.")
 
 
 def silence(label: str, seconds: float) -> Utterance:

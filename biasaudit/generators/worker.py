@@ -62,20 +62,19 @@ class _Worker:
         return to_jsonable_python(fields)
 
     def _animate(self, speeches: list[Any], batch: bool) -> list[Any]:
-        given = [self._speech(index, *each) for index, each in enumerate(speeches)]
+        given = [self._speech(index, each) for index, each in enumerate(speeches)]
         return list(map(_output_and_problem, call(self._function, given, batch=batch)))
 
-    def _speech(
-        self, index: int, waveform: np.ndarray, speaking: np.ndarray, seed: Any, state: Any
-    ) -> Speech:
+    def _speech(self, index: int, sent: dict[str, Any]) -> Speech:
         def features(_: np.ndarray) -> Any:
             with self._asking:
                 send(self.answers, {"features": index})
                 return receive(self.requests)
 
+        seed, state = sent.pop("rng")
         rng = np.random.default_rng(seed)
         rng.bit_generator.state = state
-        return Speech(waveform, speaking, rng, features)
+        return Speech(**sent, rng=rng, _encode=features)
 
 
 def _output_and_problem(output: object) -> tuple[object, str | None]:

@@ -17,15 +17,15 @@ jobs:
     env:
       BIASAUDIT_CACHE: ${{ github.workspace }}/.biasaudit-cache
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Install
         # List your generator's needs there, and biasaudit at the revision that made the baseline.
         run: pip install -r audit/requirements.txt
       # The cache holds data derived from the corpus. Leave this step out if that must stay private.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: .biasaudit-cache
           key: biasaudit-${{ hashFiles('audit/voices.csv', 'audit/requirements.txt') }}
@@ -33,7 +33,7 @@ jobs:
         run: >-
           biasaudit report --corpus audit/voices.csv --generator model=model.py:animate
           --only leakage --baseline audit/baseline.json --out biasaudit-report
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: biasaudit-report

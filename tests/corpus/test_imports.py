@@ -80,6 +80,14 @@ def test_librispeech_is_labelled_from_its_list_of_speakers(cli, librispeech, inn
     assert "Reader" not in (librispeech / inner / "manifest.csv").read_text()
 
 
+def test_librispeech_gives_its_transcripts(cli, librispeech):
+    (librispeech / "LibriSpeech/train/14/14-208.trans.txt").write_text(
+        "14-208-0000 IT'S ONE\n14-208-0001 NULL\n"
+    )
+    cli("import", "librispeech", librispeech)
+    assert [one.text for one in read_manifest(librispeech).recordings[:3]] == ["IT'S ONE", "NULL", None]
+
+
 def test_a_folder_that_is_not_the_download_is_refused(cli, librispeech):
     assert "Zenodo record 1188976" in cli("import", "ravdess", librispeech).err
     assert "not a folder" in cli("import", "ravdess", librispeech / "none").err

@@ -63,7 +63,7 @@ def test_a_sound_generator_passes_every_check(generator):
 @pytest.mark.parametrize(
     ("generator", "name", "advice"),
     [
-        (lambda: None, "runs", "called with one argument"),
+        (lambda: None, "runs", "Its one argument"),
         (lambda speech: sound(speech).T, "shape", "Transpose"),
         (lambda speech: {"AU12" if speech.frames < 150 else "AU25": speech.speaking}, "shape", "come and go"),
         (lambda speech: sound(speech) * np.nan, "finite", "division by zero"),

@@ -51,7 +51,8 @@ FAMILY = (
     "sleep = [sys.executable, '-S', '-c', 'import signal, time; signal.signal(15, signal.SIG_IGN); "
     "time.sleep(60)']; "
     "pids = [subprocess.Popen(sleep, start_new_session=own).pid for own in (False, True)]; "
-    "orphan = subprocess.check_output(['sh', '-c', 'sleep 60 >/dev/null & echo $!']); "
+    "orphan = subprocess.check_output(['sh', '-c', 'sleep 60 >/dev/null & echo $!'], "
+    "start_new_session=sys.platform == 'linux'); "
     "print(os.getpid(), int(orphan), *pids, file=open('draft', 'w'), flush=True); "
     "os.rename('draft', 'pids'); print('loading', file=sys.stderr, flush=True); time.sleep(60)"
 )
@@ -141,7 +142,7 @@ def test_arguments_reach_the_program_as_written_with_no_shell():
         ("print('bad flag'); sys.exit(3)", ALL, r"status 3.\nThe end of its standard output:\n  bad flag"),
         pytest.param("os.kill(os.getpid(), 9)", ONE, "signal 9", marks=posix),
         ("print('skipped', file=sys.stderr); return", ONE, r"no output.*{out}.\n.*\n  skipped"),
-        ("out = out[:-4] + '_face.csv'", ALL, r"no output.*{out_dir}.*It wrote \w+_face.csv"),
+        ("out = os.path.dirname(out) + '/face.csv'", ALL, r"no output.*{out_dir}.*It wrote face.csv"),
         ("return", ONE + " > log", "There is no shell, so > was passed"),
         ("peaks = peaks[:10]", ONE, "its output"),
         ("peaks = []", ONE, "its output"),
@@ -160,7 +161,9 @@ def test_a_failure_is_one_short_error_that_names_the_recording(extra, arguments,
     [
         ("", "must hold"),
         ("python {audio}", "must hold"),
-        ("python {audio} {out_dir}", "must hold"),
+        ("python {audio_dir} {out}", "must hold"),
+        ("python {audio_dir} {text} {out_dir}", "{text_dir} in the second"),
+        ("python {audio:mp3} {out}", "only {out} and {out_dir} take a suffix"),
         ("python '{audio} {out}", "No closing quotation"),
         ("no-such-program {audio} {out}", "no-such-program was not found"),
         ("./weight {audio} {out}", "weight is not executable"),
@@ -180,13 +183,13 @@ def test_a_hang_is_stopped_with_all_that_it_started():
 
 
 def test_other_files_than_outputs_do_not_put_off_the_timeout():
-    busy = "[(open(f'{out}.{step}.csv', 'w'), time.sleep(0.1)) for step in range(300)]"
+    busy = "[(open(f'{os.path.dirname(out)}/{step}.csv', 'w'), time.sleep(0.1)) for step in range(300)]"
     with pytest.raises(InputError, match="timed out"):
         one(program(busy, ALL), timeout=0.5)
 
 
 @posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_an_interruption_leaves_no_process_and_no_audio(tmp_path, name):
     (temporary := tmp_path / "temporary").mkdir()
     start = "import signal; signal.signal(2, signal.default_int_handler); import biasaudit.cli as c; c.main()"
@@ -194,13 +197,14 @@ def test_an_interruption_leaves_no_process_and_no_audio(tmp_path, name):
         [sys.executable, "-c", start, "check", program(FAMILY)],
         env=os.environ | {"TMPDIR": str(temporary), "PYTHONPATH": os.pathsep.join(sys.path)},
         stderr=subprocess.PIPE,
+        start_new_session=True,
     ) as checking:
         while not Path("pids").exists() and checking.poll() is None:
             time.sleep(0.05)
         assert list(temporary.rglob("*.wav"))
-        checking.send_signal(number := getattr(signal, name))
+        os.killpg(checking.pid, number := getattr(signal, name))
         assert b"Traceback" not in checking.communicate()[1]
-    assert checking.returncode == 128 + number
+    assert checking.returncode in (128 + number, -number)
     assert survivors() == [] and not list(temporary.rglob("*.wav"))
 
 

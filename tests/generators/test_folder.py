@@ -59,8 +59,8 @@ def test_the_corpus_needs_neither_audio_nor_behavior(tmp_path):
 
 
 def test_no_matching_file_is_an_error_that_shows_both_namings(corpus, tmp_path):
-    write_clock(tmp_path / "r0_generated.csv", 2)
-    with pytest.raises(InputError, match=r"needs r0.csv, .* has r0_generated.csv"):
+    write_clock(tmp_path / "take0.csv", 2)
+    with pytest.raises(InputError, match=r"needs r0.csv, .* has take0.csv"):
         read(tmp_path, corpus)
 
 
