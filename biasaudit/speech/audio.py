@@ -1,9 +1,9 @@
-"""Audio of any rate and channel count, as mono float32 at 16 kHz."""
+"""Audio of any rate and channel count, as mono float32, by default at 16 kHz."""
 
 import hashlib
 import io
 import wave
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +18,24 @@ LEAST_LEFT_IN_THE_MIX = 0.05
 """Of the energy that the mean of unrelated channels has."""
 
 
-def read_audio(path: Path | str) -> np.ndarray:
-    """The waveform of a WAV, FLAC, MP3 or OGG file. Channels are averaged."""
+def read_audio(path: Path | str, wanted: int = SAMPLE_RATE) -> np.ndarray:
+    """The waveform of a WAV, FLAC, MP3 or OGG file, at the `wanted` rate. Channels are averaged."""
+    return np.concatenate([*read_blocks(path, wanted)])
+
+
+def read_blocks(path: Path | str, wanted: int = SAMPLE_RATE) -> Iterator[np.ndarray]:
+    """The same waveform in blocks, so that a long file need not fit in memory."""
     check_exists(path := Path(path))
-    return _convert(decode(path), str(path))
+    return _convert(decode(path), str(path), wanted)
 
 
-def to_waveform(samples: np.ndarray, rate: int, name: str) -> np.ndarray:
+def stored_rate(path: Path) -> int:
+    """The sample rate at which a file begins."""
+    check_exists(path)
+    return next((rate for _, rate, _ in decode(path)), SAMPLE_RATE)
+
+
+def to_waveform(samples: np.ndarray, rate: int, name: str, wanted: int = SAMPLE_RATE) -> np.ndarray:
     """The waveform of samples in memory, (samples,) or (samples, channels). Integers are PCM."""
     samples = np.asarray(samples)
     if (
@@ -37,7 +48,7 @@ def to_waveform(samples: np.ndarray, rate: int, name: str) -> np.ndarray:
             "Give numbers of shape (samples,) or (samples, channels)."
         )
     block = as_floats(samples[:, None] if samples.ndim == 1 else samples)
-    return _convert([(iter([block]), rate, len(block))], name)
+    return np.concatenate([*_convert([(iter([block]), rate, len(block))], name, wanted)])
 
 
 def sound_hash(waveform: np.ndarray) -> int:
@@ -54,17 +65,17 @@ def wav_bytes(samples: np.ndarray) -> bytes:
     return content.getvalue()
 
 
-def _convert(parts: Iterable[Part], name: str) -> np.ndarray:
-    pieces, seconds, energy = [np.zeros(0, np.float32)], 0.0, np.zeros(2)
+def _convert(parts: Iterable[Part], name: str, wanted: int) -> Iterator[np.ndarray]:
+    seconds, energy = 0.0, np.zeros(2)
     for blocks, rate, announced in parts:
         if not RATES[0] <= rate <= RATES[1]:
             raise InputError(f"{name} has a sample rate of {rate} Hz. Use {RATES[0]} to {RATES[1]} Hz.")
         _check_length(seconds + announced / rate, name)
         resampler = None
-        if rate != SAMPLE_RATE:
+        if rate != wanted:
             import soxr
 
-            resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+            resampler = soxr.ResampleStream(rate, wanted, 1)
         for block in blocks:
             mono = block[:, 0] if block.shape[1] == 1 else block.mean(axis=1)
             if (bad := np.flatnonzero(~(np.abs(mono) < 1e12))).size:
@@ -73,18 +84,16 @@ def _convert(parts: Iterable[Part], name: str) -> np.ndarray:
             _check_length(seconds := seconds + len(mono) / rate, name)
             if block.shape[1] > 1:
                 energy += np.vdot(mono, mono), np.vdot(block, block) / block.shape[1] ** 2
-            pieces.append(resampler.resample_chunk(np.ascontiguousarray(mono)) if resampler else mono)
+            yield resampler.resample_chunk(np.ascontiguousarray(mono)) if resampler else mono
         if resampler:
-            pieces.append(resampler.resample_chunk(pieces[0], last=True))
-    waveform = np.concatenate(pieces)
-    if not len(waveform):
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+    if not round(seconds * wanted):
         raise InputError(f"{name} holds no samples. Export the audio again, or leave the recording out.")
     if energy[0] < LEAST_LEFT_IN_THE_MIX * energy[1]:
         raise InputError(
             f"The channels of {name} cancel each other, as one is inverted. Keep one of them, as with: "
             "ffmpeg -i INPUT -af 'pan=mono|c0=c0' OUTPUT.wav"
         )
-    return waveform
 
 
 def _check_length(seconds: float, name: str) -> None:

@@ -16,10 +16,17 @@ _SEED_LOCK = threading.Lock()
 class PitchTrack:
     """The pitch of a waveform, sought from `floor` to `ceiling` Hz. It needs three periods of the floor."""
 
-    def __init__(self, waveform: np.ndarray, floor: float, ceiling: float, step: float = PITCH_STEP) -> None:
+    def __init__(
+        self,
+        waveform: np.ndarray,
+        floor: float,
+        ceiling: float,
+        step: float = PITCH_STEP,
+        rate: int = SAMPLE_RATE,
+    ) -> None:
         import parselmouth
 
-        self._sound: Any = parselmouth.Sound(waveform.astype(float), SAMPLE_RATE)
+        self._sound: Any = parselmouth.Sound(waveform.astype(float), rate)
         self._pitch: Any = self._sound.to_pitch_ac(step, floor, pitch_ceiling=ceiling)
         self.times: np.ndarray = self._pitch.xs()
         self.hertz: np.ndarray = self._pitch.selected_array["frequency"]
