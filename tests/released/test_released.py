@@ -10,35 +10,15 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import biasaudit
 from biasaudit.embeddings import load_transform, read_descriptors
+from tests.released.checks import AUDIO, assert_same_track, lost
 
 HERE = Path(__file__).parent
 MODELS = ("facegen", "fairgendergen", "neutralgen")
 RESULTS = ("audit/audit.json", "study/study.json", "debiased/embeddings.json")
-AUDIO = HERE / "corpus/audio/sim0-0001-001.wav"
-
-
-def lost(old, new, place=""):
-    """The places of the values in `old` that `new` lacks or has changed. It may have more keys."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        keys = old.keys() - {"schema"}
-        return [each for key in keys for each in lost(old[key], new.get(key, ...), f"{place}.{key}")]
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [each for pair in zip(old, new, strict=True) for each in lost(*pair, f"{place}[]")]
-    return [] if old == new else [place]
-
-
-def assert_same_track(found, expected, tolerance):
-    """The tolerance is a share of how far the track moves, so that a still face cannot meet it."""
-    found, expected = pd.read_csv(found), pd.read_csv(expected)
-    assert list(found) == list(expected)
-    movement = expected.drop(columns="timestamp").std().max()
-    assert movement > 0.05
-    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * movement)
 
 
 @pytest.mark.parametrize("name", RESULTS)
