@@ -6,10 +6,8 @@ The parts `margin`, `pass` and `real` read $BIASAUDIT_TEST_DATA/ravdess/manifest
 """
 
 import argparse
-import os
 import re
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -20,29 +18,24 @@ from joblib import Parallel, delayed
 
 from biasaudit.auditing.memo import remember_by
 from biasaudit.core.files import file_digest
-from biasaudit.corpus.manifest import read_manifest
-from biasaudit.corpus.windows import cut
-from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.population import Population
 from biasaudit.measures.leakage.results import Leakage
 from biasaudit.measures.leakage.summaries import summarize
 from biasaudit.motion.layout import CHANNELS
 from studies import calibration_channels
-from studies import calibration_corpora as corpora
-from studies.calibration_corpora import (
+from tests.measures.leakage import corpora
+from tests.measures.leakage.corpora import (
     SMILE,
     TILT,
-    Labelled,
     raised,
     recordings,
     scaled,
     simulated,
 )
-from studies.fitted_population import population_like
+from tests.measures.leakage.fitted_population import population_like
+from tests.measures.leakage.judging import judge, no_effect, ravdess, streams
 
-QUICK_SHUFFLES = 199
-"""The test is exact with any number of shuffles; fewer only lose a little power."""
 RAVDESS_WINDOWS = 16
 LEAKS = {
     "one cue, and what moves with it": lambda rng, people, column: people.covariance[rng.integers(84)],
@@ -66,31 +59,6 @@ class Row:
     audit: Callable[[Rng], Leakage | Outcome]
     truth: float | None = None
     """The accuracy of an ideal reader, where it is known."""
-
-
-def streams(count: int, *name: object) -> Iterator[Rng]:
-    """An independent random stream for each corpus of one table row."""
-    return (np.random.default_rng([zlib.crc32(repr(name).encode()), number]) for number in range(count))
-
-
-def judge(corpus: Labelled, rng: Rng, *, network: bool = False, generated: bool = False) -> Leakage:
-    options: dict[str, Any] = {} if network else {"shuffles": QUICK_SHUFFLES}
-    seed = int(rng.integers(2**31))
-    return assess_windows(*corpus, seed=seed, network=network, generated=generated, **options).leakage
-
-
-def no_effect(rng: Rng, speakers: int, women: float, network: bool = False) -> Leakage:
-    return judge(simulated(rng, speakers, windows=(4, 16), style=1.5, share=women), rng, network=network)
-
-
-@cache
-def ravdess() -> Labelled:
-    corpus = read_manifest(Path(os.environ["BIASAUDIT_TEST_DATA"]) / "ravdess" / "manifest.csv")
-    windows = cut(
-        [each for each in corpus.recordings if each.has_behavior], lambda each: each.track(), corpus.layout
-    )
-    labels = corpus.labels().group
-    return windows, {name: labels[name] for name in windows.speakers}
 
 
 def shuffled(rng: Rng, network: bool) -> Leakage:

@@ -19,7 +19,7 @@ from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import SUMMARIES, summarize
 from biasaudit.motion.layout import Channel, Layout
 from biasaudit.motion.windows import Windows
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 
 STOCK, AT_ONCE = 5200, 200
 WINDOWS_A_MINUTE = 17

@@ -8,7 +8,6 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from biasaudit.measures.leakage.summaries import summarize
-from studies.fitted_population import population_like
 from studies.mitigation_data import (
     FOLDER,
     SEEDS,
@@ -19,6 +18,7 @@ from studies.mitigation_data import (
     print_table,
     span,
 )
+from tests.measures.leakage.fitted_population import population_like
 
 Variant = tuple[str, dict[str, object]]
 """A generator and its changed settings."""

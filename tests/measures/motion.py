@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from biasaudit.core.clock import WINDOW, window_starts
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.motion.windows import Windows
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 
 LIPS, SMILE = CHANNELS.index("AU25_r"), CHANNELS.index("AU12_r")
 UNITS = np.array([1 if name.startswith("AU") else 0.1 for name in CHANNELS])

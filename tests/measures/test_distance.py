@@ -9,7 +9,7 @@ from biasaudit.core.results import NotApplicable
 from biasaudit.measures import distance, paired
 from biasaudit.measures.distance import group_distance, recording_distance
 from biasaudit.motion.layout import CHANNELS, OPENFACE
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 from tests.measures.motion import animate, cut_to, labels_of, lifelike, repadded, static, styled
 
 TWO = CHANNELS[-2:]

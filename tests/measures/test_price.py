@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from biasaudit.measures.price import price
 from biasaudit.motion.layout import OPENFACE
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 
 RNG = np.random.default_rng(0)
 LOUDNESS, OTHER = gaussian_filter1d(RNG.random((2, 36, 100)), 2, axis=2).astype(np.float32)

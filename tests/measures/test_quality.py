@@ -12,7 +12,7 @@ from biasaudit.measures.results import Quality
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.stats.intervals import mean_estimate
 from biasaudit.stats.permutations import gap_p_value
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 from tests.measures.motion import LIPS, animate, labels_of, lifelike, mouth, repadded, static
 
 RECORDED = animate(lifelike, 6, 3)

@@ -8,7 +8,7 @@ from biasaudit.motion.angles import angle_layout, in_angles, track_in_angles
 from biasaudit.motion.layout import OPENFACE, Channel, Layout
 from biasaudit.motion.rotations import joint_channels
 from biasaudit.motion.track import Track
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 
 LAYOUT = Layout(name="test", channels=(Channel(name="blink"), *joint_channels("jaw", "mouth", upright=True)))
 

@@ -6,9 +6,9 @@ import pytest
 from biasaudit.measures.leakage.coupling import MOST_CHANNELS, correlations
 from biasaudit.measures.swap.assessment import assess_swap
 from biasaudit.motion.layout import Channel, Layout
-from studies.calibration import judge
-from studies.calibration_corpora import recordings, smile_with_brows
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
+from tests.measures.leakage.corpora import recordings, smile_with_brows
+from tests.measures.leakage.judging import judge
 
 
 def windows_of(values, speakers=None, **more):

@@ -15,8 +15,8 @@ from biasaudit.measures.leakage.steady import steady_bound
 from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import SPEECH_LAGS, summarize
 from biasaudit.motion.layout import CHANNELS, OPENFACE
-from studies.calibration import judge, streams
-from studies.calibration_corpora import (
+from tests.made_up_windows import windows_from
+from tests.measures.leakage.corpora import (
     SMILE,
     late_lips,
     noiseless,
@@ -27,7 +27,7 @@ from studies.calibration_corpora import (
     still_in_pauses,
     waving_smile,
 )
-from studies.made_up_windows import windows_from
+from tests.measures.leakage.judging import judge, streams
 
 BRIEF = ((20, 20), (20, 20))
 UNEQUAL_CLIPS = {"seconds": ((3, 4), (2.5, 3.5)), "clips": 6, "mask_only": True}

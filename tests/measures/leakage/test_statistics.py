@@ -23,8 +23,8 @@ from biasaudit.measures.leakage.spaces import Fold, Rows
 from biasaudit.measures.leakage.summaries import summarize
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.stats.effects import explained_share, hedges_g
-from studies.fitted_population import population_like
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
+from tests.measures.leakage.fitted_population import population_like
 
 
 def panel_of(classes, windows=1, strata=None):

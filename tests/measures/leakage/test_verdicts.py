@@ -11,10 +11,9 @@ from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.planning import plan, typical_population
 from biasaudit.measures.leakage.population import Population
 from biasaudit.motion.layout import OPENFACE
-from studies import calibration
-from studies.calibration import judge, streams
-from studies.calibration_corpora import faint_but_steady, for_women, scaled, simulated
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
+from tests.measures.leakage.corpora import faint_but_steady, for_women, scaled, simulated
+from tests.measures.leakage.judging import judge, no_effect, ravdess, streams
 
 FEW_COLUMNS = Population(np.full(12, 0.2), np.eye(12))
 
@@ -174,7 +173,7 @@ def test_a_learner_never_sees_the_speakers_that_it_scores_and_can_show_a_leak(rn
 
 
 def test_real_speakers_with_shuffled_genders_rarely_leak(real_data, rng):
-    windows, labels = calibration.ravdess()
+    windows, labels = ravdess()
     assert judge(for_women((windows, labels), "AU12_r", 3), rng).verdict == "leak"
     shuffled = [
         dict(zip(labels, rng.permutation(list(labels.values())).tolist(), strict=True)) for _ in range(40)
@@ -210,7 +209,7 @@ def test_a_control_changes_the_p_value_alone():
 
 
 def test_an_interval_leaves_out_chance_only_where_the_exact_test_does():
-    found = [calibration.no_effect(rng, 12, 0.5) for rng in calibration.streams(60, "null", 12, 0.5)]
+    found = [no_effect(rng, 12, 0.5) for rng in streams(60, "null", 12, 0.5)]
     doubtful = [each for each in found if each.p_value > 0.025]
     assert any(each.balanced_accuracy > 0.8 for each in doubtful)
     assert all(each.interval[0] <= 0.5 for each in doubtful)

@@ -12,7 +12,7 @@ from biasaudit.core.clock import FPS, WINDOW, window_starts
 from biasaudit.corpus.simulated_motion import Style, animate
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.motion.windows import Windows
-from studies.made_up_windows import windows_from
+from tests.made_up_windows import windows_from
 
 Labelled = tuple[Windows, dict[str, str]]
 
