@@ -11,7 +11,7 @@ import numpy as np
 from biasaudit.core.errors import InputError
 from biasaudit.motion.layout import Channel
 from biasaudit.motion.rotations import joint_channels
-from biasaudit.motion.rows import Group, RawRows
+from biasaudit.motion.rows import Group, RawRows, is_text
 from biasaudit.motion.skeletons import SMPLX_JOINTS, SMPLX_SKELETON, joint_part
 from biasaudit.motion.vocabulary import plain
 
@@ -73,13 +73,20 @@ def with_body_model(rows: RawRows) -> RawRows:
     )
     joints: dict[str, Group] = {}
     others: list[Group] = []
+    repeats: list[str] = []
     for key, columns in sorted(fields.items()):
         held = [each for keys, each in _JOINTS if key in keys and 3 * len(each) == len(columns)]
         if held:
             # The root is the pelvis of a body, and otherwise the head.
             for place, joint in enumerate(held[0 if has_body else -1]):
                 channels = joint_channels(joint, joint_part(joint), upright=True)
-                joints.setdefault(joint, Group(tuple(columns[3 * place :][:3]), channels, "axis-angle"))
+                group = Group(tuple(columns[3 * place :][:3]), channels, "axis-angle")
+                first = joints.setdefault(joint, group)
+                # AMASS has each joint twice: in `poses`, and in a field such as `pose_body`.
+                if first is not group and np.allclose(
+                    *(_table(rows, each) for each in (first, group)), atol=1e-6
+                ):
+                    repeats += group.columns
         elif key in _EXPRESSION_KEYS:
             others += [Group((name,), (_expression(place),)) for place, name in enumerate(columns)]
         elif key in _BODY_KEYS:
@@ -89,6 +96,7 @@ def with_body_model(rows: RawRows) -> RawRows:
             )
     if not joints and not others:
         return rows
+    rows = rows.without(dict.fromkeys(repeats))
     left_out = dict(rows.left_out)
     if key := next((key for key in fields if _TRANSLATION.fullmatch(key) and len(fields[key]) == 3), ""):
         others.append(Group(tuple(fields[key]), TRANSLATION, centered=True))
@@ -102,6 +110,11 @@ def with_body_model(rows: RawRows) -> RawRows:
     groups = (*rows.groups, *(joints[name] for name in SMPLX_JOINTS if name in joints), *others)
     name, skeleton = ("smplx", SMPLX_SKELETON) if has_body else ("flame", ())
     return replace(rows, groups=groups, layout_name=name, skeleton=skeleton, left_out=left_out)
+
+
+def _table(rows: RawRows, group: Group) -> np.ndarray:
+    columns = (rows.fields[name] for name in group.columns)
+    return np.nan_to_num([np.zeros(len(each)) if is_text(each) else each for each in columns])
 
 
 @cache

@@ -79,7 +79,7 @@ class Entry(Frozen):
             "`columns` and `count` exclude each other": self.columns and self.count,
             '`form` needs kind = "rotation"': self.form and self.kind != "rotation",
             '`values` needs kind = "category"': self.values and self.kind != "category",
-            "`values` must differ": len({str(value).casefold() for value in self.values}) < len(self.values),
+            "`values` must differ": len({*map(str, self.values)}) < len(self.values),
             "`degrees` is for angles, Euler angles and axis-angle vectors": self.degrees
             and not (self.kind == "angle" or (self.form or "").startswith(("euler", "axis"))),
             "`usual` must be [lowest, highest]": self.usual and self.usual[0] >= self.usual[1],
@@ -144,7 +144,7 @@ def declare(layout: LayoutLike | None = None, channels: Sequence[str] | None = N
         return _of_layout(layout)
     if layout is None:
         names = tuple(channels or ())
-        return Declared(orders=(names,) * bool(names), columns=names)
+        return Declared(orders=(names,) if names else (), columns=names)
     if (name := str(layout).casefold().replace("_", "-").replace("smpl-x", "smplx")) in ORDERS:
         return Declared(orders=ORDERS[name])
     if not Path(layout).is_file():

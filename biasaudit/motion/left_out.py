@@ -26,7 +26,7 @@ Rules = dict[str, str | None]
 """Why the plain names that match each pattern are left out. None is for what nobody would take for motion."""
 _ALWAYS: Rules = {
     r"|unnamed\d+|blendshapecount|numposes|trackpath|soundfile|videopath|input|model": None,
-    r"approxtime|facescore|frame(height|width)|metadata|schema|version|seed": None,
+    r"(priv)?resultid|approxtime|facescore|frame(height|width)|metadata|schema|version|seed": None,
     r"(audio|total)?duration(s|sec|seconds|ms)?|(audio|mocaptime)length": None,
     r"(n|num|total)(frames|samples)|framecount": None,
     r"(speaker|recording|subject|actor|participant)(id)?|gender|sex|betas\d*|beta\d+|identity\d*": BODY,
@@ -36,6 +36,7 @@ _ALWAYS: Rules = {
 _COUNTERS = r"index|idx|id|row(id|idx|index|no|num|number)?|(t|time|timestamp)[un]s|t?ms|t(s|sec)"
 _BODY_MODEL: Rules = {
     r"(beta|shape|tex|texture|detail|joints|dmpls|(static|dynamic)offset)\d*": BODY,
+    r"(latent)?(markers?.*|labels.*)|numbetas|surfacemodeltype": BODY,
     r"(cam|camera.*|camcode|light|lightcode|focallength|center)\d*": CAMERA,
 }
 _TRACKER: Rules = {r"eyelmk.*|(shape|tex|detail)\d*": BODY}

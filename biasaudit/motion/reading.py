@@ -39,6 +39,15 @@ REFUSALS = {
         (".fbx", ".glb", ".gltf", ".usd", ".usda", ".usdc", ".usdz"),
         "is a scene with meshes. Export its skeleton's motion as BVH, or its blendshape weights as CSV.",
     ),
+    **dict.fromkeys(
+        (".vrma", ".vmd", ".dae", ".blend", ".anim"),
+        "is an animation for a particular rig. Import it into Blender (a .vrma with the VRM add-on), and "
+        "export the skeleton's motion with File > Export > Motion Capture (.bvh).",
+    ),
+    **dict.fromkeys(
+        (".mat", ".h5", ".hdf5", ".parquet", ".c3d"),
+        "is in a format that biasaudit does not read. Load it in Python, and save its arrays with np.savez.",
+    ),
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "is a workbook. Save the track as CSV."),
 }
 AUDIO2FACE_FILE = "animation_frames.csv"

@@ -11,7 +11,7 @@ from biasaudit.core.errors import InputError, listing
 from biasaudit.motion import cues, meaning, rotations, timing
 from biasaudit.motion.body_models import MODEL_KEYS
 from biasaudit.motion.layout_files import Declared
-from biasaudit.motion.left_out import not_behavior, without_counters
+from biasaudit.motion.left_out import left_out_text, not_behavior, without_counters
 from biasaudit.motion.rows import MESH_REMEDY, Group, RawRows, Unread, as_columns, is_text
 from biasaudit.motion.track import Track
 from biasaudit.motion.vocabulary import known_channels
@@ -86,10 +86,9 @@ def interpreted(
         steady = {*steady, *known_channels(rows.fields)}
         rows = as_columns(rows, declared.orders, declared.keys | MODEL_KEYS, steady)
         rows = meaning.with_formats(rows if "t" in declared.keys else timing.with_time_named(rows), declared)
-        categories = [group.columns[0] for group in rows.groups if group.values]
-        rows = meaning.with_names(cues.held(rows, categories, seconds))
+        rows = meaning.with_names(cues.held(rows, seconds))
     if not rows.groups:
-        left_out = f" Left out: {listing(list(rows.left_out))}." * bool(rows.left_out)
+        left_out = f" {left_out_text(rows.left_out)}" if rows.left_out else ""
         is_mesh = any(word in name.casefold() for name in rows.left_out for word in ("vert", "mesh"))
         remedy = MESH_REMEDY if is_mesh else "Give a column of numbers for each channel."
         raise InputError(f"{rows.subject} holds no motion.{left_out} {remedy}")
@@ -167,12 +166,14 @@ def _one_hot(subject: str, name: str, column: np.ndarray, values: Sequence[str])
     labels, inverse = np.unique(column, return_inverse=True)
     if not is_text(column) and not all(value.lstrip("-").isdigit() for value in values):
         values = [str(place) for place in range(len(values))]
-    places = {value.casefold(): place for place, value in enumerate(values)}
+    places = {value: place for place, value in enumerate(values)}
+    if len(folded := {value.casefold(): place for value, place in places.items()}) < len(places):
+        folded = {}  # Letter case tells some of them apart.
     table = np.zeros((len(labels), len(values)))
     for row, label in enumerate(labels.tolist()):
         text = label if isinstance(label, str) else f"{label:g}"
-        if text.casefold() in places:
-            table[row, places[text.casefold()]] = 1
+        if (place := places.get(text, folded.get(text.casefold()))) is not None:
+            table[row, place] = 1
         elif text in ("", "nan"):
             table[row] = np.nan
         else:

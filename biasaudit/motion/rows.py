@@ -10,7 +10,7 @@ import numpy as np
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.motion.layout import Channel, Joint
-from biasaudit.motion.vocabulary import ORDERS, plain
+from biasaudit.motion.vocabulary import ORDER_WORDS, ORDERS, known_channels, plain
 
 MOST_CHANNELS = 2000
 BARE = "array"
@@ -112,6 +112,11 @@ def is_text(values: np.ndarray) -> bool:
     return values.dtype.kind in "US"
 
 
+def is_motion(name: str, described: Collection[str]) -> bool:
+    """Whether a field's name shows it to be the motion itself. Any other may be a side field."""
+    return plain(name) in described or bool(_MEANINGLESS.fullmatch(plain(name)) or known_channels([name]))
+
+
 def as_columns(
     rows: RawRows, orders: Iterable[tuple[str, ...]], described: Collection[str], steady: Collection[str]
 ) -> RawRows:
@@ -123,9 +128,13 @@ def as_columns(
     rows = _with_rate(rows)
     listed = rows.find(*_NAME_KEYS)
     if listed := listed if listed and is_text(rows.fields[listed]) else None:
-        orders, described = [tuple(rows.fields[listed].astype(str).ravel().tolist())], ()
-        rows = rows.without({listed: None})
-    rows = _per_row(rows, steady)
+        orders = [tuple(rows.fields[listed].astype(str).ravel().tolist())]
+    rows = _per_row(rows.without({listed: None} if listed else {}), steady, described)
+    described = () if listed else described
+    if any(is_motion(name, described) for name in rows.fields):
+        wide = [name for name, values in rows.fields.items() if values[0].size > MOST_CHANNELS]
+        side = [name for name in wide if not is_motion(name, described)]
+        rows = rows.unable_to_read(side, "It has too many values a frame to be channels.", per_row=False)
     tables = {name: values.reshape(len(values), -1) for name, values in rows.fields.items()}
     for name, table in tables.items():
         if table.shape[1] > MOST_CHANNELS:
@@ -163,10 +172,10 @@ def _with_rate(rows: RawRows) -> RawRows:
         rate = float(rows.fields[name].flat[0])
     except (ValueError, IndexError):
         raise InputError(f"{rows.subject} has a `{name}` that is no number. Write one such as 30.") from None
-    return replace(rows.without({name: None}), rate=rate)
+    return replace(rows.without({name: None for name in rows.fields if plain(name) in RATE_KEYS}), rate=rate)
 
 
-def _per_row(rows: RawRows, steady: Collection[str]) -> RawRows:
+def _per_row(rows: RawRows, steady: Collection[str], described: Collection[str]) -> RawRows:
     """Only the fields that have something for each row, without the axis of a batch of one.
 
     The single number of a `steady` field stands for every row.
@@ -181,11 +190,18 @@ def _per_row(rows: RawRows, steady: Collection[str]) -> RawRows:
         for name, values in rows.fields.items()
     }
     lengths = {name: len(values) for name, values in fields.items() if values.ndim}
-    longest = max(lengths.values())
-    if any(1 < length < longest for length in lengths.values()):
-        examples = {length: f"{name} {length}" for name, length in lengths.items()}
+    longest = _frame_count({name: fields[name] for name in lengths}, described)
+    # A field of quite another length is a side field. One that is nearly as long is motion that was cut.
+    odd = {
+        length: f"{name} {length}"
+        for name, length in lengths.items()
+        if length > 1
+        and not is_text(fields[name])
+        and (is_motion(name, described) or abs(length - longest) <= longest / 5)
+    }
+    if len(odd) > 1:
         raise InputError(
-            f"{rows.subject} has fields of different lengths: {listing(list(examples.values()))}. Give each "
+            f"{rows.subject} has fields of different lengths: {listing(list(odd.values()))}. Give each "
             "one value or row a frame, or remove those that are not motion."
         )
     for name in fields.keys() & steady:
@@ -195,13 +211,29 @@ def _per_row(rows: RawRows, steady: Collection[str]) -> RawRows:
     return replace(rows, fields=fields).unable_to_read(once, "It is not given frame by frame.", per_row=False)
 
 
+def _frame_count(fields: Mapping[str, np.ndarray], described: Collection[str]) -> int:
+    """The length of the fields that are known to be motion, or else the length that most columns have."""
+    columns = Counter[int]()
+    for name, values in fields.items():
+        if len(values) > 1:
+            columns[len(values)] += 0 if is_text(values) else values[0].size
+            if is_motion(name, described):
+                return len(values)
+    return max(columns, key=lambda length: (columns[length], length), default=1)
+
+
 def _needs_layout(subject: str, shape: tuple[int, ...], widths: list[int]) -> str:
-    fitting = [name for name, orders in ORDERS.items() if shape[1] in map(len, orders)]
-    choices = f"{', '.join(fitting)}, or " * bool(fitting) + "a layout file such as templates/layout.toml"
+    """The message describes each order that is as wide, since a width alone does not say which is right."""
     start = f"{subject} has {shape[0]} rows of {shape[1]} values"
-    if not widths:
-        return f"{start} and no names for them. Give their order with --layout: {choices}."
-    remedy = (
-        "Transpose it." if shape[0] in widths else f"Declare other `channels`, or give --layout: {choices}."
+    if widths:
+        start += f", where the layout has {' or '.join(map(str, sorted(widths)))}."
+    else:
+        start += " and no names for them."
+    if shape[0] in widths:
+        return f"{start} Transpose it."
+    fitting = [name for name, orders in ORDERS.items() if shape[1] in map(len, orders)]
+    choices = "".join(f"{name} ({ORDER_WORDS[name]}), or " for name in fitting)
+    return (
+        f"{start} Their number does not tell their order, so look that up in the code that wrote them, and "
+        f"give it with --layout: {choices}for any other order, a layout file such as templates/layout.toml."
     )
-    return f"{start}, where the layout has {' or '.join(map(str, sorted(widths)))}. {remedy}"

@@ -24,6 +24,8 @@ TIME_KEYS = {
 """The plain names of columns of times, and the seconds in their unit."""
 FRAME_KEYS = tuple(f"frame{word}" for word in ("", "index", "number", "id", "idx", "no", "num"))
 CLOCK_KEYS = frozenset({*TIME_KEYS, *FRAME_KEYS, "faceid", "success", "confidence"})
+_RUN = 12
+"""Rows over which the rounding of timestamps averages out."""
 _TIMECODE = re.compile(r"(\d+):(\d+):(\d+)[:;](\d+)(?:[.,](\d+))?")
 
 
@@ -140,6 +142,8 @@ def _clock(rows: RawRows, fps: float | None, seconds: float | None) -> Clock | N
         if numbers is None or len(np.unique(numbers[np.isfinite(numbers)])) < 2:
             numbers = np.arange(_count(rows), dtype=float)
         times = (numbers - numbers[np.isfinite(numbers)].min()) / given
+    else:
+        times = _evened(times)
     known = np.sort(times[np.isfinite(times)])
     steps = np.diff(known)
     if (steps == 0).any():
@@ -149,8 +153,8 @@ def _clock(rows: RawRows, fps: float | None, seconds: float | None) -> Clock | N
             "the rows of one." + ("" if given else f" If not, the timestamps are wrong. {GIVE_THE_RATE}")
         )
     rate = given or FPS
-    if len(steps):  # Whatever the rounding of the timestamps and the gaps between rows.
-        rate = float(1 / steps[steps < 1.6 * np.median(steps)].mean())
+    if len(steps):
+        rate = _rate(steps)
         rate = given if given and abs(rate - given) < 1e-6 else rate
     if not RATES[0] * 0.99 <= rate <= RATES[1] or (given or 1) < 0:
         what = "frames that make" if given else "timestamps that imply"
@@ -165,8 +169,34 @@ def _clock(rows: RawRows, fps: float | None, seconds: float | None) -> Clock | N
     return Clock(times, rate, fps is not None)
 
 
+def _evened(times: np.ndarray) -> np.ndarray:
+    """Even steps in place of times that are only even steps, rounded too coarsely for their rate.
+
+    Such times repeat and skip, but never stray from the even steps for long, as they do after a lost row.
+    """
+    steps = np.diff(times)
+    if len(steps) < 2 * _RUN or not (steps >= 0).all() or np.mean(steps == 0) > 0.25:
+        return times
+    if steps.all() and abs(_rate(steps) * steps.mean() - 1) < 0.01:
+        return times
+    rows = np.arange(len(times))
+    step, start = np.polyfit(rows, times, 1)
+    off = (times - start) / step - rows
+    lasting = np.convolve(off, np.ones(_RUN) / _RUN, mode="valid")
+    return times[0] + step * rows if np.abs(off).max() < 1 and np.abs(lasting).max() < 0.2 else times
+
+
+def _rate(steps: np.ndarray) -> float:
+    """Rows a second, from the steps between rows that are no gap."""
+    return float(1 / steps[steps < 1.6 * np.median(steps)].mean())
+
+
 def _timecode_seconds(subject: str, column: np.ndarray) -> np.ndarray | None:
-    """Seconds from the first of Live Link Face's `HH:MM:SS:FF.fff`, or None if `FF` never rolls over."""
+    """Seconds from the first of the timecodes `HH:MM:SS:FF.fff`, or None if they do not give a rate.
+
+    In Live Link Face, `fff` is a fraction of a frame. Tools that copy its header write milliseconds there,
+    or the frame's number. Milliseconds rise along with `FF`, and a frame's number rises by 1 a row.
+    """
     matches = [_TIMECODE.fullmatch(cell) for cell in column]
     if None in matches:
         row = matches.index(None)
@@ -177,18 +207,25 @@ def _timecode_seconds(subject: str, column: np.ndarray) -> np.ndarray | None:
     parts = [match.groups("0") for match in matches if match]
     hours, minutes, whole, frames, digits = np.array(parts, dtype=float).T
     whole = np.unwrap(hours * 3600 + minutes * 60 + whole, period=24 * 3600)
-    # A look-alike writes the frame's number, and not a fraction, after the point.
-    numbered = len(digits) > 1 and np.mean(np.diff(digits) == 1) > 0.8 and np.median(np.diff(frames)) == 1
-    exact = frames if numbered else frames + [float(f"0.{part[4]}") for part in parts]
-    rolls, steps = np.diff(whole) == 1, np.diff(exact)
+    fraction = np.array([float(f"0.{part[4]}") for part in parts])
+    if len(digits) > 1 and np.mean(np.diff(digits) == 1) > 0.8 and np.median(np.diff(frames)) == 1:
+        numbers, times = np.unwrap(digits, period=1000), _by_frames(whole, frames)
+        return None if times is None else (numbers - numbers[0]) * np.polyfit(numbers, times, 1)[0]
+    in_milliseconds = whole - whole[0] + fraction - fraction[0]
+    steps = np.diff(in_milliseconds)
+    if len(steps) and np.mean(steps > 0) > 0.95 and np.corrcoef(fraction, frames + fraction)[0, 1] > 0.95:
+        return np.asarray(in_milliseconds)
+    return _by_frames(whole, frames + fraction)
+
+
+def _by_frames(seconds: np.ndarray, frames: np.ndarray) -> np.ndarray | None:
+    """The times of frames that are counted within each second, or None if the count never starts over."""
+    rolls, steps = np.diff(seconds) == 1, np.diff(frames)
     if not rolls.any() or rolls.all():
         return None
-    base = max(round(np.median(np.median(steps[~rolls]) - steps[rolls])), frames.max() + 1)
-    times = whole - whole[0] + (exact - exact[0]) / base
-    if numbered:
-        numbers = np.unwrap(digits, period=1000)
-        return np.asarray((numbers - numbers[0]) * np.polyfit(numbers, times, 1)[0])
-    return np.asarray(times)
+    # Where the count starts over, its step falls short of the usual one by the frames in a second.
+    base = max(round(np.median(np.median(steps[~rolls]) - steps[rolls])), int(frames.max()) + 1)
+    return np.asarray(seconds - seconds[0] + (frames - frames[0]) / base)
 
 
 def _numbers(rows: RawRows, *keys: str) -> np.ndarray | None:

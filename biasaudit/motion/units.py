@@ -13,7 +13,8 @@ AU_RANGE = (-0.5, 5.5)
 AUS_THAT_SHOW_A_SCALE = 5
 RANGES_OUTSIDE = 3
 """Other channels may leave their usual range by this many times its width. Few models clip their output."""
-STIFF_JOINTS = tuple(f"{joint}_{entry}" for joint in ("jaw", "neck") for entry in ("r11", "r22"))
+_STIFF = ("jaw", "neck", "left_eye", "right_eye", "spine1", "spine2", "spine3")
+STIFF_JOINTS = tuple(f"{joint}_{entry}" for joint in _STIFF for entry in ("r11", "r22"))
 """In FLAME and SMPL-X, these fall under 0 only if the joint turns by more than a right angle."""
 
 
@@ -36,7 +37,12 @@ class Extremes:
             found.append(f"Angles reach {seen}, which looks like degrees. Give radians: np.deg2rad(angles).")
         stiff = self._each(lambda each: each.name in STIFF_JOINTS)
         if self.layout.name in ("flame", "smplx") and (self.low[stiff] < 0).any():
-            found.append("The jaw or the neck turns by more than 90°. Give axis-angle vectors in radians.")
+            joint = self.layout.names[np.argmax(stiff & (self.low < 0))].rpartition("_")[0]
+            found.append(
+                f"The joint {joint} turns by more than 90°, which no body can. Either the joints are in "
+                "another order (for an array that starts with the jaw, give --layout talkshow), or they are "
+                "not axis-angle vectors in radians."
+            )
         if seen := self._where(size, (size > 1.1) & self._each(_is_gaze_vector)):
             found.append(f"Gaze vectors reach {seen}. Give unit vectors; straight ahead is (0, 0, -1).")
         if seen := self._where(np.where(size == self.high, self.high, self.low), self._beyond_usual):

@@ -126,6 +126,14 @@ RHUBARB = _visemes(
     "C D E H",
     "category",
 )
+POLLY = _visemes(
+    "polly",
+    "polly_",
+    _sounds("sil p t S T f k i r s u @ a e E o O l J B", "p t sh th f k ee r s oo uh ah ay eh oh aw l ny bh"),
+    "@ a e E o O",
+    "category",
+)
+"""Amazon Polly's visemes, in which letter case matters."""
 PYFEAT = Layout(name="py-feat", channels=tuple(action_unit(unit) for unit in ACTION_UNITS if unit != 45))
 
 _DIRECTIONS = {"Yaw": "sideways", "Pitch": "up and down", "Roll": "roll"}
@@ -160,7 +168,7 @@ _COMPANIONS = (
 )
 """Channels that come along with several layouts."""
 
-FAMILIES = (OPENFACE, PYFEAT, ARKIT, OCULUS, RHUBARB, AZURE_VISEMES)
+FAMILIES = (OPENFACE, PYFEAT, ARKIT, OCULUS, RHUBARB, AZURE_VISEMES, POLLY)
 KNOWN = Layout(name="known", channels=(*(each for one in FAMILIES for each in one.channels), *_COMPANIONS))
 """Every known channel, in the order that tracks have them."""
 
@@ -169,7 +177,7 @@ _OCULUS_SPELLINGS = {
     **{"ih": "viseme_I", "oh": "viseme_O", "ou": "viseme_U"},
 }
 _SPELLINGS = {
-    **{plain(name): name for name in KNOWN.names},
+    **{plain(name): name for name in KNOWN.names if name not in POLLY},
     **{plain(re.sub("(?<=[LR])(eft|ight)$", "", name)): name for name in ARKIT.names},
     **{f"viseme{short}": name for short, name in _OCULUS_SPELLINGS.items()},
     **{f"au{int(name[2:4])}r": name for name in OPENFACE.names if name.startswith("AU")},
@@ -191,7 +199,9 @@ def known_channels(names: Collection[str], *, pyfeat: bool = False) -> dict[str,
     for name, key in keys.items():
         if not pyfeat and re.fullmatch(r"au\d\d?", key):
             key += "r"
-        if key in spellings:
+        if name in POLLY:
+            found[name] = POLLY[name]
+        elif key in spellings and (key != "neutral" or "_" in name):  # `Neutral` alone is an emotion.
             found[name] = KNOWN[spellings[key]]
     return found
 
@@ -224,7 +234,21 @@ ORDERS: dict[str, tuple[tuple[str, ...], ...]] = {
         _numbered(poses=165, expressions=100),
         _numbered(poses=165, expressions=100, trans=3),
     ),
+    "talkshow": (
+        _numbered(jaw_pose=3, eye_pose=6, global_orient=3, body_pose=63, pose_hand=90, expressions=100),
+    ),
     "oculus": (OCULUS.names,),
     "openface": (OPENFACE.names,),
 }
 """For each value of `--layout`, the columns of a bare array of each width that it allows."""
+ORDER_WORDS = {
+    "arkit": "Apple's order, from eyeBlinkLeft",
+    "arkit-alphabetical": "from browDownLeft, as EmoTalk and BEAT write it",
+    "mediapipe": "_neutral, then alphabetical",
+    "flame": "the expression, then the head and the jaw, or only the jaw",
+    "smplx": "the pelvis first and the jaw as joint 22, then the expression",
+    "talkshow": "the jaw first, then the eyes, the pelvis, the body, the hands and the expression",
+    "oculus": "from sil",
+    "openface": "gaze, head, then the action units",
+}
+"""How a user can tell whether each order is that of their model."""

@@ -11,11 +11,11 @@ import numpy as np
 
 from biasaudit.core.errors import InputError
 from biasaudit.core.tables import MOST_BYTES
-from biasaudit.motion.body_models import FILLED
+from biasaudit.motion.body_models import FILLED, MODEL_KEYS
 from biasaudit.motion.formats.nested import as_array, from_object
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import not_behavior
-from biasaudit.motion.rows import BARE, RawRows, is_text, summarized
+from biasaudit.motion.rows import BARE, RawRows, is_motion, is_text, summarized
 
 PICKLE_REMEDY = (
     "A pickle runs code when it is loaded, so it is never opened. If you trust it, load it in the "
@@ -24,11 +24,13 @@ PICKLE_REMEDY = (
 )
 FRAME_FOLDER = re.compile(r"(\d+)_(\d{3})")
 """EMOCA's name for the folder of one frame and face."""
+_PICKLED = re.compile("pickle|Python objects")
 _EMOCA_FIELDS = ("exp", "pose", "globalpose", "jawpose")
 
 
 def read_numpy(path: Path, declared: Declared) -> RawRows:
-    """A .npy or .npz file. Fields that are left out are not even loaded."""
+    """A .npy or .npz file. Fields that are left out are not even loaded, and neither are pickled ones."""
+    pickled = {}
     with _loading(path):
         content = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(content, np.ndarray):
@@ -38,9 +40,21 @@ def read_numpy(path: Path, declared: Declared) -> RawRows:
             with content:
                 _check_size(path, sum(member.file_size for member in content.zip.infolist()))
                 skipped = not_behavior(content.files, declared)
-                fields = {name: None if name in skipped else content[name] for name in content.files}
+                fields = dict.fromkeys(content.files)
+                for name in (name for name in content.files if name not in skipped):
+                    try:
+                        fields[name] = content[name]
+                    except ValueError as error:
+                        if not _PICKLED.search(str(error)) or is_motion(name, declared.keys | MODEL_KEYS):
+                            raise
+                        pickled[name] = [content.zip.getinfo(f"{name}.npy").CRC]
+                        del fields[name]
+                if pickled and not any(np.ndim(values) for values in fields.values()):
+                    raise ValueError("pickle")
     filled = tuple(map(str, np.ravel(fields.pop(FILLED)))) if is_text(np.asarray(fields.get(FILLED))) else ()
-    return replace(from_object(str(path), fields, declared), filled=filled)
+    rows = from_object(str(path), fields, declared)
+    left_out = {**rows.left_out, **dict.fromkeys(pickled, "It is pickled, so it was not opened.")}
+    return replace(rows, left_out=left_out, unread={**rows.unread, **pickled}, filled=filled)
 
 
 def read_frame_folders(folder: Path, declared: Declared) -> RawRows:
@@ -75,6 +89,6 @@ def _loading(path: Path) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # NumPy, zipfile, zlib and tokenize each fail in their own ways.
-        if re.search("pickle|Python objects", str(error)):
+        if _PICKLED.search(str(error)):
             raise InputError(f"{path} holds pickled objects, or is no NumPy file. {PICKLE_REMEDY}") from None
         raise InputError(f"{path} is not a readable NumPy file ({error}). Write it again.") from error

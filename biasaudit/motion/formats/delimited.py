@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -75,7 +76,10 @@ def _with_header(header: Header, start: str, declared: Declared) -> RawRows:
         raise InputError(
             f"{path} has {len(wanted)} columns, past the limit of {MOST_CHANNELS}. {MESH_REMEDY}"
         )
-    tables.check_unique((names[place] for place in wanted), f"{path}, line {header.line}")
+    # Letter case and underscores can tell a rig's channels apart, but not two columns of the clock.
+    counts = Counter(plain(names[at]) if plain(names[at]) in CLOCK_KEYS else names[at] for at in wanted)
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise InputError(f"{path}, line {header.line}: more than one column is {listing(twice)}. Rename one.")
     known = known_channels([names[place] for place in wanted])
     text = _text_columns(header.rows(start), [place for place in wanted if names[place] not in known])
     text += [place for place in wanted if plain(names[place]) == "actionunits" and place not in text]
@@ -172,7 +176,10 @@ def _without_header(path: Path, skipped: int, separator: str | None) -> RawRows:
     indexed = lines[0].startswith(",0,1")
     try:
         values = np.loadtxt(
-            ["nan" * indexed + lines[0], *lines[1:]], delimiter=separator, ndmin=2, quotechar='"'
+            ["nan" + lines[0] if indexed else lines[0], *lines[1:]],
+            delimiter=separator,
+            ndmin=2,
+            quotechar='"',
         )
     except ValueError as error:
         raise InputError(

@@ -1,6 +1,7 @@
 """JSON files and Python objects: Audio2Face, Azure, BEAT, Rhubarb, MediaPipe, and any lists and mappings."""
 
 import dataclasses
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +12,28 @@ from pydantic_core import from_json
 
 from biasaudit.core import tables
 from biasaudit.core.errors import InputError
+from biasaudit.motion.body_models import MODEL_KEYS
 from biasaudit.motion.columns import NOT_A_NUMBER, number
 from biasaudit.motion.formats.delimited import with_pyfeat
+from biasaudit.motion.layout import Channel
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import BODY, not_behavior
 from biasaudit.motion.rotations import joint_channels
-from biasaudit.motion.rows import BARE, RATE_KEYS, Group, RawRows, summarized
+from biasaudit.motion.rows import BARE, RATE_KEYS, Group, RawRows, is_motion, summarized
 from biasaudit.motion.vocabulary import AZURE_ORDER, plain
 
 AZURE_FPS = 60
+_POLLY_KEYS = {"time", "type", "value"}
 _MATRIX_KEYS = ("facialtransformationmatrixes", "facialtransformationmatrix")
+_HEAD_SHIFTS = tuple(
+    Channel(name=f"head_shift_{axis}", part="head", kind="position", usual=(-10, 10), unit=1, words=words)
+    for axis, words in zip("xyz", ("head shift sideways", "head shift up", "head shift forward"), strict=True)
+)
+"""In centimetres on MediaPipe's standard face, so the size of the speaker's own face is no part of them."""
+
+
+class NoTable(InputError):
+    """A field that is ragged, or holds neither numbers nor text."""
 
 
 def read_json(path: Path, declared: Declared) -> RawRows:
@@ -41,21 +54,26 @@ def read_json(path: Path, declared: Declared) -> RawRows:
 def from_object(subject: str, content: Any, declared: Declared) -> RawRows:
     """An array, a table or mapping of fields, or a list with a mapping for each frame or cue."""
     content = _by_column(subject, content)
-    if _is_records(content) and {"frameindex", "blendshapes"} <= {*map(plain, _mapping(content[0]))}:
-        content = _azure_frames(subject, content) or content
+    if _is_records(content):
+        content = _of_speech_service(subject, content)
     if not isinstance(content, Mapping):
         content = {BARE: content}
     found = _fields(subject, content)
     reasons = not_behavior(found, declared)
-    rows = RawRows(
-        subject,
-        {name: as_array(subject, name, value) for name, value in found.items() if name not in reasons},
-        left_out=summarized(reasons),
-    )
+    fields, unread = {}, {}
+    for name in (name for name in found if name not in reasons):
+        try:
+            fields[name] = as_array(subject, name, found[name])
+        except NoTable:
+            if len(found) == 1 or is_motion(name, declared.keys | MODEL_KEYS):
+                raise
+            unread[name] = [zlib.crc32(repr(found[name]).encode())]
+    left_out = summarized(reasons) | dict.fromkeys(unread, "It is no table of numbers.")
+    rows = RawRows(subject, fields, left_out=left_out, unread=unread)
     if rows.find("names") and "rotation" in rows.fields:
         fields = {"head_rotation" if name == "rotation" else name: each for name, each in rows.fields.items()}
         rows = replace(rows, fields=fields)
-    return _with_head_matrix(with_pyfeat(rows, list(found)))
+    return _with_head_matrix(with_pyfeat(rows, list(found)), generated=declared.generated)
 
 
 def portable(subject: str, content: Any, name: str = BARE) -> Any:
@@ -91,8 +109,9 @@ def as_array(subject: str, name: str, value: Any) -> np.ndarray:
         return np.asarray(np.ma.filled(values.astype(float), np.nan))
     except (TypeError, ValueError, RuntimeError, OverflowError) as error:
         reason = "its rows differ in length" if "inhomogeneous" in str(error) else error
-        raise InputError(
-            f"{subject} is no table of numbers{f' in `{name}`' * (name != BARE)} ({reason}). "
+        where = "" if name == BARE else f" in `{name}`"
+        raise (InputError if "is not a number" in str(error) else NoTable)(
+            f"{subject} is no table of numbers{where} ({reason}). "
             "Give every frame one number for each channel."
         ) from error
 
@@ -165,8 +184,12 @@ def _flat(subject: str, content: Mapping[Any, Any]) -> dict[str, Any]:
 
 def _of_one_face(subject: str, key: str, faces: Any) -> Any:
     """MediaPipe's blendshapes or matrix for one frame, which it gives in a list of faces."""
-    if key in _MATRIX_KEYS or not isinstance(faces, list):
+    if not isinstance(faces, list):
         return faces
+    # The web API wraps each face in an object, and lists a matrix column by column.
+    if key in _MATRIX_KEYS:
+        return [_by_rows(face.get("data", ())) if isinstance(face, Mapping) else face for face in faces]
+    faces = [face.get("categories", face) if isinstance(face, Mapping) else face for face in faces]
     if faces and isinstance(faces[0], list):
         if len(faces) > 1:
             raise InputError(f"{subject} has several faces in a frame. Keep the speaker's, with num_faces=1.")
@@ -175,8 +198,12 @@ def _of_one_face(subject: str, key: str, faces: Any) -> Any:
     return {shape.get("categoryname"): shape.get("score") for shape in shapes}
 
 
-def _with_head_matrix(rows: RawRows) -> RawRows:
-    """MediaPipe's 4 x 4 matrix as the head's rotation."""
+def _by_rows(columns: Sequence[Any]) -> list[Sequence[Any]]:
+    return [columns[row::4] for row in range(4)]
+
+
+def _with_head_matrix(rows: RawRows, *, generated: bool) -> RawRows:
+    """MediaPipe's 4 x 4 matrix as the head's rotation and, for a generator, its movement."""
     name = rows.find(*_MATRIX_KEYS)
     if name is None or not (matrices := rows.fields[name]).size:
         return rows
@@ -187,19 +214,42 @@ def _with_head_matrix(rows: RawRows) -> RawRows:
     group = Group(
         tuple(f"{name}_{place}" for place in range(9)), joint_channels("head", "head", upright=True), "matrix"
     )
+    matrices = matrices.reshape(-1, 4, 4)
+    fields, groups, left_out = {name: matrices[:, :3, :3]}, [group], "the matrix's translation"
+    if generated:
+        fields |= {each.name: matrices[:, axis, 3] for axis, each in enumerate(_HEAD_SHIFTS)}
+        groups += [Group((each.name,), (each,), centered=True) for each in _HEAD_SHIFTS]
+        left_out = f"the mean of {left_out}"
     return replace(
         rows,
-        fields={**rows.fields, name: matrices.reshape(-1, 4, 4)[:, :3, :3]},
-        groups=(group,),
-        left_out={**rows.left_out, "the matrix's translation": BODY},
+        fields={**rows.fields, **fields},
+        groups=tuple(groups),
+        left_out={**rows.left_out, left_out: BODY},
     )
 
 
-def _azure_frames(subject: str, records: Sequence[Any]) -> dict[str, Any] | None:
-    """Azure's chunks of unnamed rows as fields, or None if the records are single frames."""
-    chunks = [{plain(name): each for name, each in _mapping(record).items()} for record in records]
-    if isinstance(chunks[0]["blendshapes"], Mapping):
-        return None
+def _of_speech_service(subject: str, content: Sequence[Any]) -> Any:
+    """The motion in a list of Polly's speech marks, or of Azure's events or chunks, or else the list."""
+    records = [{plain(name): each for name, each in _mapping(record).items()} for record in content]
+    if visemes := [
+        each for each in records if str(each.get("type")) == "viseme" and each.keys() == _POLLY_KEYS
+    ]:
+        return [{"time_ms": each.get("time"), "type": "viseme", "value": each["value"]} for each in visemes]
+    animations = [each.get("animation", each.get("privanimation")) for each in records]
+    if chunks := [text for text in animations if isinstance(text, str) and "BlendShapes" in text]:
+        try:
+            return _of_speech_service(subject, [from_json(text) for text in chunks])
+        except ValueError as error:
+            raise InputError(f"{subject} has an `animation` that is not JSON ({error}).") from error
+    if {"frameindex", "blendshapes"} <= records[0].keys() and not isinstance(
+        records[0]["blendshapes"], Mapping
+    ):
+        return _azure_frames(subject, records)
+    return content
+
+
+def _azure_frames(subject: str, chunks: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Azure's chunks of unnamed rows as fields."""
     numbers, frames = [], []
     for place, chunk in enumerate(chunks, start=1):
         values = as_array(subject, "BlendShapes", chunk.get("blendshapes"))

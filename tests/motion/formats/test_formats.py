@@ -35,7 +35,7 @@ def test_a_bare_array_is_read_in_the_order_given(save, layout, width, jaw):
 def test_the_order_and_the_rate_of_a_bare_array_are_never_guessed(save, name):
     values = ramps(25, 52, 25)
     path = save(name, {"arr_0": values} if name == "a.npz" else values)
-    with pytest.raises(InputError, match="--layout: arkit, arkit-alphabetical, mediapipe"):
+    with pytest.raises(InputError, match=r"--layout: arkit \(.*arkit-alphabetical \(.*mediapipe \("):
         read_motion(path, fps=25)
     with pytest.raises(InputError, match=r"at 25 fps.*--fps"):
         read_motion(path, layout="arkit", seconds=1, generated=True)
@@ -312,7 +312,7 @@ def test_a_pickle_is_refused_unopened_with_the_way_to_convert_it(save, tmp_path,
         ("a.csv", "time,jawOpen\n0,0.1\n0.04,wide\n", "line 3: jawOpen is 'wide'"),
         ("a.csv", "time,eyeBlinkLeft,eyeBlink_L\n0,0,0\n", "more than one column for eyeBlinkLeft"),
         ("a.csv", "time,viseme\n0,3\n0.04,4\n", "number their visemes differently"),
-        ("a.csv", "time,note\n0,hello\n", "holds no motion. Left out: note"),
+        ("a.csv", "time,note\n0,hello\n", "holds no motion. Left out note"),
         ("a.tsv", "0.00\tX\n0.30\tQ\n0.40\tX\n", "neither Rhubarb's"),
         ("a.tsv", "0.30\tX\n0.10\tA\n0.40\tX\n", "Times must rise"),
         ("a.bvh", bvh(np.zeros((3, 3))).replace("Frames: 3", "Frames: 4"), "declares 4 frames and holds 3"),
