@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from biasaudit.core.results import NotApplicable
 from biasaudit.motion.layout import CHANNELS
 from biasaudit.report.paper.files import STYLE
 from tests.short_training import shorten_training
@@ -50,6 +51,15 @@ def pytest_runtest_protocol(item):
 def plain_fonts(monkeypatch):
     """Embedding TrueType fonts in the figures' PDFs takes half the time of saving a report."""
     monkeypatch.setitem(STYLE, "pdf.fonttype", 3)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_recognizer():
+    """Audits in the tests run no speech recognizer. One that wants letters patches in its own."""
+    absent = NotApplicable(not_applicable="The tests run no speech recognizer.")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("biasaudit.auditing.measurements.sample_letters", lambda *_, **__: absent)
+        yield
 
 
 @pytest.fixture(scope="session")

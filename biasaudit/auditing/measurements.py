@@ -9,18 +9,23 @@ from biasaudit.auditing.memo import plain, remember, remember_by
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.progress import log
 from biasaudit.core.results import NotApplicable
+from biasaudit.corpus.corpus import in_order
+from biasaudit.corpus.letters import Letters, sample_letters
 from biasaudit.corpus.splits import Splits
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.source import Output
-from biasaudit.measures.quality import quality
+from biasaudit.measures.lip_reading import mouth_of
+from biasaudit.measures.quality import lip_quality, lips_unmeasured, quality
 from biasaudit.measures.results import ClassifierScore, GroupDistance, Quality, RecordingDistance
 from biasaudit.motion.angles import angle_layout, track_in_angles
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.prepare import prepare
 from biasaudit.motion.windows import Windows
+from biasaudit.speech.features import LOGMEL
 
 NO_TRACKS = NotApplicable(not_applicable="The corpus has no recorded tracks.")
 NO_WINDOWS = NotApplicable(not_applicable="The source has no window to measure.")
+NO_MOUTH = NotApplicable(not_applicable="None of the channels is known to move the mouth.")
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,15 @@ class Measurements:
     """Measures each source on the channels of its family and, where it can, on the same speakers."""
 
     def __init__(
-        self, outputs: Sequence[Output], labels: Mapping[str, str], splits: Splits, settings: AuditSettings
+        self,
+        outputs: Sequence[Output],
+        labels: Mapping[str, str],
+        splits: Splits,
+        settings: AuditSettings,
+        *,
+        simulated: bool,
     ) -> None:
+        self._outputs, self._simulated = outputs, simulated
         self.labels, self.splits, self.settings = labels, splits, settings
         self.recorded = None if outputs[0].source.generated else outputs[0]
         present = [output for output in outputs if output.recordings] or outputs
@@ -104,7 +116,37 @@ class Measurements:
             if not self._apart_from_recordings(output):
                 against["prepared"] = self.prepared(output)
                 against["recorded_prepared"] = self.prepared(self.recorded)
-        return remember(quality, delivered, self.labels, seed=self.settings.seed, **against)
+        found = remember(quality, delivered, self.labels, seed=self.settings.seed, **against)
+        letters = self.letters if mouth_of(output.layout) else NO_MOUTH
+        if isinstance(letters, NotApplicable):
+            lips = lips_unmeasured(letters)
+        else:
+            lips = remember(lip_quality, delivered, letters, self.labels, self.settings.seed)
+        return found.model_copy(update={"measures": found.measures + lips})
+
+    @cached_property
+    def letters(self) -> Letters | NotApplicable:
+        """What is said in one sample of the original audio, on which every source's lips are scored.
+
+        The sample is drawn from the recordings that all generators with a mouth have, if they share any.
+        """
+        if self._simulated:
+            return NotApplicable(not_applicable="Simulated voices say no words.")
+        if "quality" not in self.settings.sections:
+            return NotApplicable(
+                not_applicable="Lip reading belongs to the section `quality`, which was left out."
+            )
+        if str(self.settings.speech_model).casefold() == LOGMEL:
+            return NotApplicable(
+                not_applicable="Lip reading runs a speech model, and logmel was chosen to run none."
+            )
+        with_mouth = [each for each in self._outputs if each.recordings and mouth_of(each.layout)]
+        if not with_mouth:
+            return NO_MOUTH
+        generated = [each for each in with_mouth if each.source.generated] or with_mouth
+        owned = [set(each.recordings) for each in generated]
+        recordings = in_order(set.intersection(*owned) or set.union(*owned))
+        return sample_letters(recordings, self.labels, device=self.settings.device)
 
     @cached_property
     def recorded_as_read(self) -> Windows:

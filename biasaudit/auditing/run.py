@@ -52,7 +52,7 @@ def run_audit(
         outputs = list(remedy.with_treated(outputs, corpus, settings, settings.save_neutralized))
     if baseline:
         check_names(baseline, [output.name for output in outputs if output.source.gated])
-    measurements = Measurements(outputs, labels, splits, settings)
+    measurements = Measurements(outputs, labels, splits, settings, simulated=corpus.simulated)
 
     sources, scores, averages = [], {}, {}
     for output in steps(outputs, "Sources measured", len(outputs)):

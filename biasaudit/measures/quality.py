@@ -1,6 +1,6 @@
 """What a source's motion is worth: closeness to the recordings, liveliness and fit to the speech."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,9 @@ import numpy as np
 
 from biasaudit.core.errors import InputError
 from biasaudit.core.results import Estimate, NotApplicable
+from biasaudit.corpus.letters import Letters
 from biasaudit.measures import closeness
+from biasaudit.measures.lip_reading import read_lips
 from biasaudit.measures.liveliness import amounts, liveliness, magnification
 from biasaudit.measures.paired import NOTHING_SHARED, Pair, pair_up, speaker_distances
 from biasaudit.measures.peers import Peers
@@ -28,6 +30,7 @@ OTHER_CHANNELS = NotApplicable(
 )
 ONE_SPEAKER = NotApplicable(not_applicable="It takes at least two speakers.")
 TOO_LITTLE = NotApplicable(not_applicable="There is too little speech or recorded motion to measure it on.")
+FEW_LETTERS = NotApplicable(not_applicable="It takes 100 letters, from at least two recordings.")
 
 # key: title, family, best value, meaning
 MEASURES = {
@@ -73,16 +76,39 @@ MEASURES = {
         "audio, once what also fits other audio is taken out. 0 is none, and 1 a copy of the loudness.",
     ),
     "lip_sync": ("Lip sync", "speech", "high", "Correlation of the mouth's opening with the recorded one."),
+    "lip_reading": (
+        "Lip reading",
+        "lips",
+        "high",
+        "How well the mouth shows which of seven kinds of sound is being said, as the area under the ROC "
+        "curve. 0.5 is chance and 1 is perfect.",
+    ),
+    "closures": (
+        "Lip closures",
+        "lips",
+        "high",
+        "The share of p, b and m at which the lips close, less that of other consonants. "
+        "0 is chance and 1 is perfect.",
+    ),
 }
-BOUNDS = {"hellinger": (0.0, 1.0), "speech_fit": (-1.0, 1.0), "lip_sync": (-1.0, 1.0)}
+LIP_MEASURES = ("lip_reading", "closures")
+BOUNDS = {
+    "hellinger": (0.0, 1.0),
+    "speech_fit": (-1.0, 1.0),
+    "lip_sync": (-1.0, 1.0),
+    "lip_reading": (0.0, 1.0),
+    "closures": (-1.0, 1.0),
+}
 
 
 class _Table:
     """A row for every measure, which says why it is `absent` until it is measured."""
 
-    def __init__(self, labels: Mapping[str, str], seed: int, absent: NotApplicable) -> None:
+    def __init__(
+        self, keys: Iterable[str], labels: Mapping[str, str], seed: int, absent: NotApplicable
+    ) -> None:
         self.labels, self.seed, self.rows = labels, seed, dict[str, QualityMeasure]()
-        for key in MEASURES:
+        for key in keys:
             self.put(key, absent)
 
     def put(self, key: str, overall: Estimate | NotApplicable, **fields: Any) -> None:
@@ -109,6 +135,11 @@ class _Table:
         by_group = {group: mean(own[groups == group]) for group in np.unique(groups).tolist()}
         p = None if self.rows[key].best == "none" else gap_p_value(own, groups, self.seed)
         self.put(key, mean(values[known]), groups=by_group, speakers=int(known.sum()), gap_p_value=p)
+
+    def finished(self) -> dict[str, QualityMeasure]:
+        """The rows, with Holm's correction of the gaps' p-values for their number."""
+        tested = [row for row in self.rows.values() if row.gap_p_value is not None]
+        return self.rows | {row.key: row for row in corrected(tested, p="gap_p_value", into="gap_p_value")}
 
 
 def quality(
@@ -143,7 +174,8 @@ def quality(
     fit, fits = speech_fit(sample, values, lively.moving_channels, peers, seed)
     del values
 
-    table = _Table(labels, seed, NO_RECORDINGS if recorded is None else OTHER_CHANNELS)
+    keys = [key for key in MEASURES if key not in LIP_MEASURES]
+    table = _Table(keys, labels, seed, NO_RECORDINGS if recorded is None else OTHER_CHANNELS)
     table.average("motion", sample.speakers, motion)
     table.average("variety", sample.speakers, variety, peers.inflation)
     absent = fit if isinstance(fit, NotApplicable) else ONE_SPEAKER
@@ -152,8 +184,7 @@ def quality(
         _lip_sync(table, delivered, in_angles(recorded))
     if prepared is not None and recorded_prepared is not None:
         _against_recordings(table, prepared, recorded_prepared)
-    tested = [row for row in table.rows.values() if row.gap_p_value is not None]
-    rows = table.rows | {row.key: row for row in corrected(tested, p="gap_p_value", into="gap_p_value")}
+    rows = table.finished()
     return Quality(
         headline=rows["speech_fit"].overall,
         measures=tuple(rows.values()),
@@ -163,6 +194,22 @@ def quality(
         windows=len(sample),
         notes=tuple(notes),
     )
+
+
+def lip_quality(
+    delivered: Windows, letters: Letters, labels: Mapping[str, str], seed: int
+) -> tuple[QualityMeasure, ...]:
+    """Lip reading and closures, overall and by group. Their gaps are a family of tests of their own."""
+    table = _Table(LIP_MEASURES, labels, seed, FEW_LETTERS)
+    if scores := read_lips(delivered, letters):
+        table.average("lip_reading", scores.speakers, scores.reading, absent=FEW_LETTERS)
+        table.average("closures", scores.speakers, scores.closures, absent=FEW_LETTERS)
+    return tuple(table.finished().values())
+
+
+def lips_unmeasured(reason: NotApplicable) -> tuple[QualityMeasure, ...]:
+    """The rows of `lip_quality` where there are no letters to score the motion on."""
+    return tuple(_Table(LIP_MEASURES, {}, 0, reason).rows.values())
 
 
 def _sample(windows: Windows, seed: int) -> np.ndarray:
@@ -198,7 +245,7 @@ def _lip_sync(table: _Table, delivered: Windows, recorded: Windows) -> None:
 def _against_recordings(table: _Table, generated: Windows, recorded: Windows) -> None:
     pair = _sampled_pair(generated, recorded, table.seed)
     if pair is None or (distances := speaker_distances(generated, recorded, table.seed)) is None:
-        for key in MEASURES.keys() - {"motion", "variety", "speech_fit", "lip_sync"}:
+        for key in table.rows.keys() - {"motion", "variety", "speech_fit", "lip_sync"}:
             table.put(key, NOTHING_SHARED)
         return
     table.average("dtw", distances.speakers, distances.generated.mean(axis=1))

@@ -95,9 +95,9 @@ class QualityMeasure(Frozen):
 
     key: str
     """Stable: dtw, frechet, hellinger, acceleration, jerk, motion, motion_ratio, variety, variety_ratio,
-    speech_fit, lip_sync. Every `Quality` has all of them, in this order."""
+    speech_fit, lip_sync, lip_reading, closures. Results of 0.3.0 and earlier lack the last two."""
     title: str
-    family: Literal["closeness", "liveliness", "speech"]
+    family: Literal["closeness", "liveliness", "speech", "lips"]
     meaning: str
     """One sentence for the reader."""
     best: Literal["low", "high", "one", "none"]

@@ -109,7 +109,7 @@ class SpeechEncoder:
     def _network(self) -> "SpeechNetwork":
         from biasaudit.speech.network import SpeechNetwork
 
-        with self._loading():
+        with loading(self.model, CHOICES):
             return SpeechNetwork(self.model, self.layer or 0, self.device)
 
     @cached_property
@@ -119,7 +119,7 @@ class SpeechEncoder:
             return Path(self.model)
         import huggingface_hub
 
-        with self._loading():
+        with loading(self.model, CHOICES):
             found = huggingface_hub.try_to_load_from_cache(self.model, "config.json")
             if not isinstance(found, str):
                 found = huggingface_hub.hf_hub_download(self.model, "config.json")
@@ -127,7 +127,7 @@ class SpeechEncoder:
 
     @cached_property
     def _config(self) -> dict[str, Any]:
-        with self._loading():
+        with loading(self.model, CHOICES):
             config = dict(json.loads((self._folder / "config.json").read_bytes()))
         if not {"conv_stride", "conv_kernel", "num_hidden_layers", "hidden_size"} <= config.keys():
             raise InputError(f"{self.model} is not a model of the wav2vec2 family. {CHOICES}")
@@ -135,16 +135,18 @@ class SpeechEncoder:
             raise InputError(f"{self.model} does not give 50 frames a second. {CHOICES}")
         return config
 
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except Exception as error:
-            reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-            problem = f"Cannot fetch or load the speech model {self.model} ({reason})."
-            raise InputError(f"{problem} {CHOICES}") from error
+
+@contextmanager
+def loading(model: str, advice: str = "") -> Iterator[None]:
+    """Turn whatever goes wrong in fetching or loading a speech model into one line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+        message = f"Cannot fetch or load the speech model {model} ({reason}). {advice}"
+        raise InputError(message.strip()) from error
 
 
 def logmel(waveform: np.ndarray) -> np.ndarray:

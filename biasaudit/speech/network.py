@@ -1,4 +1,4 @@
-"""A wav2vec2-family model, cut after the layer that is wanted."""
+"""A wav2vec2-family model: cut after the layer that is wanted, or whole as a recognizer of letters."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,23 +24,12 @@ class SpeechNetwork:
 
     def __init__(self, name: str, layer: int, device: str, *, fast: bool = True) -> None:
         self.device = pick_device(device)
-        log.info("Loading the speech model %s", name)
-        with _quiet():
-            model, report = transformers.AutoModel.from_pretrained(
-                _weights_folder(name) or name,
-                config=_load(transformers.AutoConfig, name),
-                use_safetensors=True,
-                output_loading_info=True,
-                dtype=torch.float32,
-            )
-            try:
+        model = _pretrained(transformers.AutoModel, name)
+        try:
+            with _quiet():
                 self.normalize = bool(_load(transformers.AutoFeatureExtractor, name).do_normalize)
-            except OSError:
-                self.normalize = True
-        if lacking := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
-            raise InputError(
-                f"The speech model {name} lacks the weights {listing(lacking, 3)}. Save it again."
-            )
+        except OSError:
+            self.normalize = True
         config, encoder = model.config, model.encoder
         # Large models close with a layer norm, which is no part of any layer's output.
         if getattr(config, "do_stable_layer_norm", False) or "conformer" in config.model_type:
@@ -50,7 +39,7 @@ class SpeechNetwork:
         self.span = 1
         for kernel, stride in zip(config.conv_kernel[::-1], config.conv_stride[::-1], strict=True):
             self.span = (self.span - 1) * stride + kernel
-        self.model = model.eval().requires_grad_(False).to(self.device)
+        self.model = model.to(self.device)
         if fast and self.device.type == "cpu":
             speed_up(self.model)
 
@@ -59,11 +48,51 @@ class SpeechNetwork:
         samples = np.zeros((count - 1) * STEP + self.span, np.float32)
         heard = waveform[: len(samples)].astype(float)
         if self.normalize:
-            heard = (heard - heard.mean()) / np.sqrt(heard.var() + 1e-7)
+            heard = _standardized(heard)
         samples[: len(heard)] = heard
         with torch.inference_mode(), true_float32():
             features = self.model(torch.from_numpy(samples)[None].to(self.device)).last_hidden_state
         return np.asarray(features[0].float().cpu().numpy())
+
+
+class Recognizer:
+    """A model with its CTC head, which gives the probability of each of its `tokens`."""
+
+    def __init__(self, name: str, device: str) -> None:
+        self.device = pick_device(device)
+        self.model = _pretrained(transformers.AutoModelForCTC, name).to(self.device)
+        with _quiet():
+            tokenizer = transformers.AutoTokenizer.from_pretrained(_cached(name, "vocab.json") or name)
+        self.tokens = list(tokenizer.convert_ids_to_tokens(list(range(self.model.config.vocab_size))))
+        if self.device.type == "cpu":
+            speed_up(self.model.base_model)
+
+    def __call__(self, waveform: np.ndarray) -> np.ndarray:
+        """float32 (steps of 20 ms, tokens)."""
+        samples = torch.from_numpy(_standardized(waveform.astype(np.float32)))
+        with torch.inference_mode(), true_float32():
+            logits = self.model(samples[None].to(self.device)).logits
+        return np.asarray(logits[0].softmax(dim=1).cpu().numpy())
+
+
+def _standardized(waveform: np.ndarray) -> np.ndarray:
+    return np.asarray((waveform - waveform.mean()) / np.sqrt(waveform.var() + 1e-7), waveform.dtype)
+
+
+def _pretrained(loader: Any, name: str) -> Any:
+    """The model with all its weights, from safetensors alone, ready to be evaluated."""
+    log.info("Loading the speech model %s", name)
+    with _quiet():
+        model, report = loader.from_pretrained(
+            _weights_folder(name) or name,
+            config=_load(transformers.AutoConfig, name),
+            use_safetensors=True,
+            output_loading_info=True,
+            dtype=torch.float32,
+        )
+    if lacking := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
+        raise InputError(f"The speech model {name} lacks the weights {listing(lacking, 3)}. Save it again.")
+    return model.eval().requires_grad_(False)
 
 
 def _weights_folder(name: str) -> Path | None:

@@ -106,7 +106,7 @@ def test_a_source_is_warped_against_the_recordings_once(tmp_path, monkeypatch):
     still = load("static").output(corpus, corpus.recordings, RunOptions())
     choices = {"control": None, "margin": 0.1, "size": "small", "epochs": None}
     settings = AuditSettings(attributes=("gender",), sections=("distance", "quality"), **choices)
-    measurements = Measurements([recorded, still], corpus.labels().group, None, settings)
+    measurements = Measurements([recorded, still], corpus.labels().group, None, settings, simulated=True)
     measurements.prepared(recorded)
     distance = measurements.tables(still)["recording_distance"].generated
     assert measurements.quality(still, still.windows()).measure("dtw").overall == distance

@@ -7,7 +7,7 @@ from scipy import linalg, stats
 
 from biasaudit.core.results import NotApplicable
 from biasaudit.measures.closeness import frechet
-from biasaudit.measures.quality import MEASURES, quality
+from biasaudit.measures.quality import LIP_MEASURES, MEASURES, quality
 from biasaudit.measures.results import Quality
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.stats.intervals import mean_estimate
@@ -110,7 +110,7 @@ def test_lip_sync_and_liveliness_use_the_output_as_delivered():
 
 def test_without_recordings_every_row_is_there_and_so_is_the_headline():
     found = quality(animate(mouth), {}, seed=0)
-    assert [row.key for row in found.measures] == list(MEASURES)
+    assert [row.key for row in found.measures] == [key for key in MEASURES if key not in LIP_MEASURES]
     assert "no recorded behavior" in found.measure("dtw").overall.not_applicable
     assert found.headline.value == pytest.approx(1, abs=0.01)
     assert found.speech.matched > 0.99 > found.speech.mismatched > 0.5
