@@ -17,6 +17,8 @@ _HOMES = {
     "InputError": "core.errors",
     "load_neutralized": "auditing.neutralizing",
     "load_result": "report.public",
+    "neutral_voice": "speech.neutral.api",
+    "NeutralVoiceStream": "speech.neutral.api",
     "neutralize": "auditing.neutralizing",
     "plan": "measures.leakage.planning",
     "read_manifest": "corpus.manifest",

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from biasaudit.cli import cache, corpus, embeddings, generate, power, report, study, swap, train
+from biasaudit.cli import cache, corpus, embeddings, generate, neutralize, power, report, study, swap, train
 from biasaudit.core.errors import InputError
 from biasaudit.core.lazy import collect_rarely
 from biasaudit.core.progress import log, watched
@@ -28,7 +28,7 @@ SPELLED_OUT = str.maketrans(
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for module in (report, power, swap, train, generate, study, embeddings, corpus, cache):
+for module in (report, power, swap, neutralize, train, generate, study, embeddings, corpus, cache):
     app.add_typer(module.app)
 
 

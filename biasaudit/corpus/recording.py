@@ -154,6 +154,11 @@ class Recording:
         return self._audio is not None
 
     @property
+    def audio_file(self) -> Path | None:
+        """None for audio that is held in memory, and without any."""
+        return self._audio if isinstance(self._audio, Path) else None
+
+    @property
     def has_behavior(self) -> bool:
         return self._behavior is not None
 
