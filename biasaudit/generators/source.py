@@ -11,11 +11,13 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from biasaudit.core import cache
+from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.groups import fold
 from biasaudit.core.progress import log
 from biasaudit.core.results import Note
 from biasaudit.core.spill import Spill
+from biasaudit.corpus.conditions import measured_audio
 from biasaudit.corpus.corpus import Corpus, Recording, in_order
 from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.signatures import recording_signatures, signature, speakers_heard
@@ -130,8 +132,8 @@ class Output:
     """The speakers of the corpus that were left out because the source knows them."""
     swapped: Swapped | None = None
     """The utterances that it was also given in two voices. `track` serves those too."""
-    rate: float | None = None
-    """The frame rate at which a generator made its tracks."""
+    rates: Mapping[str, float] = field(default_factory=dict)
+    """By recording, the frame rate at which its track was made."""
 
     @property
     def name(self) -> str:
@@ -141,8 +143,19 @@ class Output:
     def speakers(self) -> set[str]:
         return {recording.speaker for recording in self.recordings}
 
+    @property
+    def rate(self) -> float | None:
+        """The usual frame rate of the tracks, as they were made."""
+        return float(np.median([*self.rates.values()])) if self.rates else None
+
     def windows(self) -> Windows:
-        return cut(self.recordings, self.track, self.layout)
+        """The windows of every track, with the conditions under which each was made."""
+        heard = measured_audio(self.recordings) if self.source.generated else {}
+        conditions = {
+            each.id: {"frame_rate": self.rates.get(each.id, FPS), **heard.get(each.id, {})}
+            for each in self.recordings
+        }
+        return replace(cut(self.recordings, self.track, self.layout), conditions=conditions)
 
     def noting(self, code: str, text: str, ids: Iterable[str]) -> "Output":
         """With a note about these recordings, which is also logged, if there are any."""
@@ -166,7 +179,8 @@ class Recorded(Source):
         present = {name for layout in {each.layout for each in facts} for name in layout.names}
         unaudited = tuple(sorted(present - {*corpus.layout.names}))
         left_out = {name: why for each in facts for name, why in each.reading.left_out.items()}
-        return Output(self, corpus.layout, tracked, unaudited=unaudited, left_out=left_out)
+        rates = {each.id: each.facts.reading.rate for each in tracked if each.facts}
+        return Output(self, corpus.layout, tracked, unaudited=unaudited, left_out=left_out, rates=rates)
 
 
 def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Output:
@@ -218,7 +232,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
         cache.digest(kept.names, hashes),
         left_out=left_out,
         unaudited=varying(unread),
-        rate=float(np.median([*rates.values()])) if rates else None,
+        rates=rates,
     )
     if (seen := sorted({*map(round, rates.values())})) and seen[-1] > SAME_RATE * seen[0]:
         notes["mixed-frame-rates", f"The files differ in frame rate: about {listing(seen)} fps."] = [*rates]

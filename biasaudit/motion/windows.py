@@ -1,7 +1,7 @@
 """The arrays that every measure takes."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,8 @@ class Windows:
     """str (n,). A recording's windows are adjacent and in order."""
     start: np.ndarray
     """int (n,). The first frame's number in the recording."""
+    conditions: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
+    """By recording, what is known of how it was made: its file's `frame_rate`, and traits of its audio."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,7 +78,7 @@ class Windows:
 
     def select(self, index: np.ndarray) -> Self:
         """The windows at these positions, or where this mask is true."""
-        names = [field.name for field in fields(self) if field.name not in ("store", "layout")]
+        names = [each.name for each in fields(self) if each.name not in ("store", "layout", "conditions")]
         return replace(self, **{name: getattr(self, name)[index] for name in names})
 
     def of(self, speakers: Collection[str]) -> "Windows":

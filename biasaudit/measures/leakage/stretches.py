@@ -38,12 +38,17 @@ class Stretches(Windows):
         recording = self.recording_numbers
         return np.asarray(self.numbers[np.searchsorted(recording, recording, side="right") - 1, -1] + 1)
 
-    def median_frames(self) -> float:
-        """How many different frames the median speaker has."""
+    @property
+    def fresh(self) -> np.ndarray:
+        """bool (n, length). The valid frames that the stretch before does not hold too."""
         fresh = self.valid.copy()
         same = (self.recording[1:] == self.recording[:-1])[:, None]
         fresh[1:] &= ~same | (self.numbers[1:] > self.numbers[:-1, -1:])
-        return float(np.median(np.bincount(self.owner, fresh.sum(axis=1))))
+        return fresh
+
+    def median_frames(self) -> float:
+        """How many different frames the median speaker has."""
+        return float(np.median(np.bincount(self.owner, self.fresh.sum(axis=1))))
 
 
 def stretches(windows: Windows) -> Stretches:
@@ -74,6 +79,7 @@ def stretches(windows: Windows) -> Stretches:
         speaker=windows.speaker[window[:, 0]],
         recording=windows.recording[window[:, 0]],
         start=numbers[:, 0],
+        conditions=windows.conditions,
         numbers=numbers,
         place=(rank + np.random.default_rng(0).random(len(rank))) / counts,
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from biasaudit.measures.leakage.coupling import correlations
+from biasaudit.measures.leakage.spectra import band_spectra
 from biasaudit.measures.leakage.stretches import Stretches, stretches
 from biasaudit.measures.leakage.summaries import Summaries, summarize
 from biasaudit.measures.swap.results import Unit
@@ -42,12 +43,13 @@ class Summarized:
 
     @property
     def cues(self) -> np.ndarray:
-        """The channels' correlations, and their course. That is centred on both voices together, so that the
-        two can still be exchanged."""
+        """The channels' course, correlations and band spectra. The course is centred on both voices together,
+        so that the two can still be exchanged."""
         both = Summaries._make(np.concatenate(each, axis=-2) for each in zip(*self.summaries, strict=True))
         course = np.split(both.course(self.windows.select(np.tile(np.arange(len(self.windows)), 2))), 2)
         coupling = [correlations(each).round(2) for each in (self.windows, self.second)]
-        return np.concatenate([course, coupling], axis=2)
+        spectra = [band_spectra(each) for each in (self.windows, self.second)]
+        return np.concatenate([course, coupling, spectra], axis=2)
 
     @cached_property
     def columns(self) -> np.ndarray:

@@ -95,7 +95,8 @@ def test_shapes_that_stand_in_for_each_other_are_detected_though_each_is_used_as
 def test_a_faint_change_beside_unseeded_noise_is_not_made_a_leak():
     def voice(seed, lift):
         windows = styled(seed, 12, 3)
-        windows.store[..., 0] = styled(0, 12, 3).store[..., 0] + lift * (np.arange(100) % 50 == 0)
+        rough = np.random.default_rng(0).normal(size=(36, 100))  # in smooth motion, the lift is plain to see
+        windows.store[..., 0] = rough + lift * (np.arange(100) % 50 == 0)
         return windows
 
     assert sum(assess_swap(voice(seed, 0.2), voice(99 - seed, 0)).detectable for seed in range(1, 9)) <= 1

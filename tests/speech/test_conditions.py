@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import soxr
+from scipy import signal
+
+from biasaudit.speech.conditions import audio_conditions
+from biasaudit.speech.simulated_voice import Voice, draw_envelope, synthesize
+
+SPEAKING = np.arange(200) % 50 >= 10
+
+
+def bursts(background=0.001):
+    """White noise at -20 dB, with pauses 40 dB below."""
+    gain = np.where(SPEAKING, 0.1, background).repeat(640)
+    return (np.random.default_rng(0).standard_normal(len(gain)) * gain).astype(np.float32)
+
+
+def test_white_noise_has_its_known_levels_and_color():
+    found = audio_conditions(bursts(), SPEAKING)
+    bass, treble = 10 * np.log10([175 / 3750, 4000 / 3750])
+    expected = {"bandwidth": 8000, "level": -20, "noise": -40, "noise_bass": bass, "noise_treble": treble}
+    assert found == pytest.approx(expected, abs=1)
+
+
+@pytest.mark.parametrize("rate", [6000, 8000, 11025])
+def test_audio_that_was_once_stored_at_a_low_rate_shows_it(rate):
+    narrow = soxr.resample(soxr.resample(bursts(), 16000, rate), rate, 16000)
+    stored = np.round(narrow * 32767) / 32767
+    assert audio_conditions(stored[:128000], SPEAKING)["bandwidth"] == pytest.approx(rate / 2, abs=300)
+
+
+def test_a_gentle_filter_shows_in_the_color_of_the_background():
+    plain = audio_conditions(bursts(), SPEAKING)
+    for name, kind, edge in (("noise_treble", "lowpass", 3000), ("noise_bass", "highpass", 400)):
+        filtered = signal.lfilter(*signal.butter(2, edge, kind, fs=16000), bursts())
+        assert audio_conditions(filtered, SPEAKING)[name] < plain[name] - 6
+
+
+def test_a_high_and_a_low_voice_have_the_same_conditions():
+    envelope = draw_envelope(np.random.default_rng(0), 500, 4)
+    high, low = (
+        audio_conditions(synthesize(np.random.default_rng(0), voice, envelope, 0.2), envelope > 0)
+        for voice in (Voice(230, 1.2), Voice(100, 1.0))
+    )
+    assert high.pop("bandwidth") == pytest.approx(low.pop("bandwidth"), abs=250)
+    assert high == pytest.approx(low, abs=0.5)
+
+
+def test_what_cannot_be_measured_is_absent():
+    assert audio_conditions(np.zeros(6400, np.float32), np.zeros(10, bool)) == {}
+    assert audio_conditions(np.ones(100, np.float32), np.ones(1, bool)) == {}
+    assert set(audio_conditions(bursts(0.1), np.ones(200, bool))) == {"bandwidth", "level"}
+    assert audio_conditions(bursts(0), SPEAKING)["noise"] == pytest.approx(-90)
