@@ -4,4 +4,5 @@
 def shorten_training(patch):
     patch.setattr("biasaudit.measures.convnet.FEWEST_STEPS", 10)
     patch.setattr("biasaudit.measures.convnet.MOST_STEPS", 10)
-    patch.setattr("biasaudit.auditing.memo._code", lambda: "short")  # No other test may get these results.
+    # No other test may get these results from the cache.
+    patch.setattr("biasaudit.auditing.memo.code_behind", lambda _: "short")

@@ -1,29 +1,24 @@
 """Measures remembered by the content of their input, and by the code that computes them."""
 
 from collections.abc import Callable
-from functools import cache as once
-from importlib import metadata
-from pathlib import Path
+from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from pydantic import TypeAdapter
 
-from biasaudit import measures, stats
-from biasaudit.core import cache, clock, groups
-from biasaudit.core.files import file_digest
-from biasaudit.motion import angles, layout
+from biasaudit.core import cache
+from biasaudit.core.code import code_behind, code_digest
 from biasaudit.motion.windows import Windows
 
 T = TypeVar("T")
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "numba", "umap-learn")
 _digests: "WeakKeyDictionary[Windows, str]" = WeakKeyDictionary()
 
 
 def remember(measure: Callable[..., T], *arguments: Any, **options: Any) -> T:
     """`measure(*arguments, **options)`, stored as the type that `measure` is annotated to return."""
     key = [measure.__name__, [*map(plain, arguments)], {name: plain(each) for name, each in options.items()}]
-    return remember_by(key, measure.__annotations__["return"], lambda: measure(*arguments, **options))
+    return remember_by(key, measure.__annotations__["return"], partial(measure, *arguments, **options))
 
 
 def remember_by(key: object, shape: Any, compute: Callable[[], T]) -> T:
@@ -31,7 +26,7 @@ def remember_by(key: object, shape: Any, compute: Callable[[], T]) -> T:
     adapter: TypeAdapter[T] = TypeAdapter(shape)
     folder = cache.entry(
         "measures",
-        [_code(), key],
+        [code_digest(__name__), code_behind(compute), key],
         lambda folder: (folder / "result.json").write_bytes(adapter.dump_json(compute())),
     )
     return adapter.validate_json((folder / "result.json").read_bytes())
@@ -46,10 +41,3 @@ def plain(value: object) -> object:
         about = (value.valid, value.speaking, value.loudness, value.speaker, value.recording, value.start)
         _digests[value] = cache.digest(frames, value.layout.model_dump(), value.conditions, *about)
     return _digests[value]
-
-
-@once
-def _code() -> str:
-    files = [path for each in (measures, stats) for path in sorted(Path(*each.__path__).rglob("*.py"))]
-    files += [Path(str(each.__file__)) for each in (layout, angles, clock, groups)]
-    return cache.digest([file_digest(path) for path in files], [metadata.version(name) for name in LIBRARIES])

@@ -15,6 +15,7 @@ import typer
 
 from biasaudit.cli import cache, corpus, embeddings, generate, neutralize, power, report, study, swap, train
 from biasaudit.core.errors import InputError
+from biasaudit.core.files import needing_space
 from biasaudit.core.lazy import collect_rarely
 from biasaudit.core.progress import log, watched
 from biasaudit.core.version import __version__
@@ -72,7 +73,7 @@ def _run(arguments: list[str] | None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        with watched():
+        with watched(), needing_space("to standard output, the cache or the temporary folder"):
             app(args=arguments, prog_name="biasaudit")
     except SystemExit as stop:
         *_, (frame, _) = traceback.walk_tb(stop.__traceback__)

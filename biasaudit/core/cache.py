@@ -6,6 +6,7 @@ have no seal: they grow by a file for each recording. Whatever else lies in the 
 """
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -18,8 +19,9 @@ import numpy as np
 import platformdirs
 from filelock import FileLock, Timeout
 
+from biasaudit.core.arrays import opened
 from biasaudit.core.errors import InputError
-from biasaudit.core.files import draft_for, file_digest
+from biasaudit.core.files import draft_for, file_digest, needing_space
 from biasaudit.core.version import __version__
 
 SEAL = "seal.json"
@@ -55,7 +57,7 @@ def entry(kind: str, key: object, build: Callable[[Path], object], *, resumable:
     folder = root() / "entries" / kind / digest(__version__, key)[:32]
     if _is_whole(folder):
         return folder
-    with _lock(folder):
+    with needing_space(folder), _lock(folder):
         if not _is_whole(folder):
             if _sealed(folder) is not None or not resumable:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -70,16 +72,19 @@ def arrays(kind: str, key: object, compute: Callable[[], Mapping[str, np.ndarray
 
     def build(folder: Path) -> None:
         for name, array in compute().items():
-            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+            np.save(
+                content := io.BytesIO(), array, allow_pickle=False
+            )  # NumPy would hide why a write failed.
+            (folder / f"{name}.npy").write_bytes(content.getbuffer())
 
     return {path.stem: load_array(path) for path in sorted(entry(kind, key, build).glob("*.npy"))}
 
 
 def load_array(path: Path) -> np.ndarray:
     """A read-only array. Small ones are read whole, because each map holds a file open."""
-    array: np.ndarray = np.load(path, mmap_mode="r" if path.stat().st_size > 8 << 20 else None)
-    array.flags.writeable = False
-    return array
+    with opened(path, mapped=path.stat().st_size > 8 << 20) as array:
+        array.flags.writeable = False
+        return array
 
 
 @contextmanager

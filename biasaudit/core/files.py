@@ -1,5 +1,6 @@
 """Atomic writes and content hashes. What goes into a user's folder is written through `outputs`."""
 
+import errno
 import hashlib
 import os
 import re
@@ -29,6 +30,20 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Free some space or choose another place."
+        ) from error
+
+
+@contextmanager
+def needing_space(place: Path | str) -> Iterator[None]:
+    """Name `place` if the block runs out of space. The system's own error for that names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(
+            f"Cannot write {error.filename or place}: {error.strerror}. Free some space. BIASAUDIT_CACHE "
+            "moves the cache to another disk, and TMPDIR the temporary files."
         ) from error
 
 

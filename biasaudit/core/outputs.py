@@ -3,8 +3,8 @@
 A command calls `check_folder` or `check_file` before its work, and `write_folder` or `write_file` after it.
 Writing checks again, so a file that the first check did not name is still safe.
 
-A folder's ledger holds the hash of each file written there, so one that was changed since is the user's. A
-file that is not in the ledger is known by its content: see `signatures`.
+A folder's ledger holds the hash of each file written there. A file that is not in it, or that has changed
+since, is the user's.
 """
 
 import json
@@ -18,7 +18,6 @@ from filelock import FileLock
 from biasaudit.core.errors import InputError, raise_problems
 from biasaudit.core.files import Content as Content
 from biasaudit.core.files import check_writable, draft_for, drafted, file_digest, write_files
-from biasaudit.core.signatures import is_signed
 from biasaudit.core.stored_json import parse_versioned
 
 LEDGER = ".biasaudit-files"
@@ -50,17 +49,24 @@ def write_folder(
     Of biasaudit's other files there, those that match `outdated` are deleted, since they would pass for part
     of the new output.
     """
-    _write(folder, contents.items() if isinstance(contents, Mapping) else contents, outdated, alone=False)
+    with _lock(folder):
+        ledger = _Ledger(folder)
+        with drafted(contents.items() if isinstance(contents, Mapping) else contents) as drafts:
+            new = {path: file_digest(draft) for path, draft in drafts.items()}
+            for path, digest in new.items():
+                ledger.expect(path, digest)
+            ledger.check(drafts)
+            ledger.save(coming=drafts)  # Before any file is replaced, so that a kill disowns none.
+        ledger.hashes |= {path: [digest] for path, digest in new.items()}
+        _delete_drafts({*ledger.hashes, ledger.path})
+        for path in filter(ledger.owns, _matching(folder, outdated) - drafts.keys()):
+            path.unlink()
+        ledger.save()
 
 
 def write_file(path: Path, content: Content) -> None:
-    """Write one file. If its content tells who wrote it, it is not entered in a ledger."""
-    _write(path.parent, [(path, content)], (), alone=True)
-
-
-def is_own(path: Path) -> bool:
-    """Whether biasaudit wrote this file."""
-    return _Ledger(path.parent).owns(path)
+    """Write one file, and enter it in the ledger beside it."""
+    write_folder(path.parent, {path: content})
 
 
 class _Ledger:
@@ -71,14 +77,20 @@ class _Ledger:
         self.hashes = self._read() if self.path.exists() else {}
 
     def owns(self, path: Path) -> bool:
-        if path.is_symlink() or not path.is_file():
+        if path not in self.hashes or path.is_symlink() or not path.is_file():
             return False
-        return file_digest(path) in self.hashes[path] if path in self.hashes else is_signed(path)
+        return file_digest(path) in self.hashes[path]
+
+    def expect(self, path: Path, digest: str) -> None:
+        """Allow the hash that a file is about to get. A file that has it already loses nothing."""
+        self.hashes.setdefault(path, []).append(digest)
 
     def check(self, paths: Iterable[Path]) -> None:
         problems = [f"{path} {why}." for path in sorted(paths) if (why := self._obstacle(path))]
         if problems:
-            problems[-1] += " Nothing was replaced. Move what is in the way, or choose another place."
+            problems[-1] += (
+                " Nothing was replaced. Move or delete what is in the way, or choose another place."
+            )
         raise_problems(str(self.folder), problems)
 
     def save(self, coming: Iterable[Path] = ()) -> None:
@@ -92,8 +104,7 @@ class _Ledger:
             return "is a link, and biasaudit did not write it"
         if not path.exists() or self.owns(path) or (path.is_file() and not path.stat().st_size):
             return None
-        changed = path in self.hashes and path.is_file()
-        return "exists, and biasaudit did not write it" + " as it is now" * changed
+        return "exists, and biasaudit did not write it as it is now"
 
     def _read(self) -> dict[Path, list[str]]:
         remedy = "Delete it, or choose another place."
@@ -102,26 +113,6 @@ class _Ledger:
             return {self.folder / name: [*each] for name, each in content["files"].items()}
         except (LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{self.path} is damaged. {remedy}") from error
-
-
-def _write(
-    folder: Path, contents: Iterable[tuple[Path, Content]], outdated: Iterable[str | Path], *, alone: bool
-) -> None:
-    """The ledger takes the new hashes before any file is replaced, so that a kill disowns no file."""
-    with _lock(folder):
-        ledger, entered = _Ledger(folder), {}
-        with drafted(contents) as drafts:
-            ledger.check(drafts)
-            for path, draft in drafts.items():
-                if not alone or path in ledger.hashes or not is_signed(draft):
-                    entered[path] = [file_digest(draft)]
-                    ledger.hashes[path] = entered[path] + ([file_digest(path)] if path.exists() else [])
-            ledger.save(entered)
-        ledger.hashes |= entered
-        _delete_drafts({*drafts, *ledger.hashes, ledger.path})
-        for path in [path for path in _matching(folder, outdated) - drafts.keys() if ledger.owns(path)]:
-            path.unlink()
-        ledger.save()
 
 
 def _delete_drafts(paths: set[Path]) -> None:

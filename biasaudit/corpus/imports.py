@@ -10,7 +10,8 @@ import pandas as pd
 
 from biasaudit.core import tables
 from biasaudit.core.errors import InputError, listing, raise_problems
-from biasaudit.core.files import file_digest, files_under, write_files
+from biasaudit.core.files import file_digest, files_under
+from biasaudit.core.outputs import write_file
 
 AUDIO = (".wav", ".flac", ".mp3", ".ogg")
 RAVDESS_NAME = re.compile(r"(0[1-3])-(0[12]-0[1-8]-0[12]-0[12]-0[12]-\d\d)")
@@ -159,10 +160,7 @@ def _write(
         return Path(os.path.relpath(folder.resolve() / value.relative_to(folder), base)).as_posix()
 
     cells = [{column: cell(value) for column, value in row.items()} for row in rows]
-    text = manifest_text(cells)
-    if manifest.exists() and manifest.read_bytes() != text.encode():
-        raise InputError(f"{manifest} exists with other content. Delete it, or name another file with --out.")
-    write_files({manifest: text})
+    write_file(manifest, manifest_text(cells))
     genders = Counter({row["speaker"]: row["gender"] for row in cells}.values())
     groups = ", ".join(f"{count} {gender}" for gender, count in sorted(genders.items()))
     summary = f"Wrote {manifest}: {len(rows)} recordings of {genders.total()} speakers ({groups})."

@@ -16,7 +16,6 @@ from pandas.api.types import is_list_like
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.files import check_exists
 from biasaudit.core.frames import FRAME, flatten
-from biasaudit.core.signatures import ARCHIVE_COMMENT
 from biasaudit.core.tables import check_unique, key, stream_rows, to_numbers, to_text
 from biasaudit.embeddings.descriptors import (
     MOST_VALUES,
@@ -76,7 +75,6 @@ class DescriptorFile:
         arrays = self.arrays | {self.descriptor: values} | ({} if fitted is None else {FITTED: fitted})
         # np.savez would take an array called "file" for its own argument.
         with zipfile.ZipFile(path, "w") as archive:
-            archive.comment = ARCHIVE_COMMENT
             for name, array in arrays.items():
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)

@@ -21,7 +21,7 @@ from biasaudit.measures.umap_layout import embed, umap_ready
 
 POINTS_IN_VIEW = 1500
 FEWEST_IN_VIEW = 10
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "concept-erasure", "umap-learn")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "umap-learn")
 
 
 @watched()

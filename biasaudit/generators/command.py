@@ -18,7 +18,7 @@ import numpy as np
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError, listing
-from biasaudit.core.files import files_under
+from biasaudit.core.files import files_under, needing_space
 from biasaudit.core.progress import duration, log, steps
 from biasaudit.corpus.identities import Identity
 from biasaudit.generators.failures import GeneratorError
@@ -93,7 +93,8 @@ class Command(Generator):
                 self.check_takes(identity)
                 with TemporaryDirectory(dir=running.folder, ignore_cleanup_errors=True) as name:
                     work = Path(name)
-                    clips = self._write(together, work)
+                    with needing_space(work):
+                        clips = self._write(together, work)
                     arguments = fill(self.arguments[1:], self._values(work, clips[0].stem, identity))
                     said = self._run(running, arguments, work / "out", clips, caller.options.timeout)
                     yield from self._read(work / "out", clips, said, caller.options)

@@ -17,6 +17,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from biasaudit.core import cache
+from biasaudit.core.arrays import opened
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import replacing
 from biasaudit.core.progress import log, steps
@@ -111,7 +112,7 @@ class OutputCache:
     def _read(self, recording: Recording) -> tuple[Motion, str] | None:
         """The motion and the run that made it, unless it is absent, damaged or from another speech model."""
         try:
-            with self._path(recording).open("rb") as stream, np.load(stream) as arrays:
+            with opened(self._path(recording)) as arrays:
                 layout, remarks, encoder, run = json.loads(arrays["about"].item())
                 motion = Motion(arrays["values"], arrays["valid"], Layout(**layout), *remarks)
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):

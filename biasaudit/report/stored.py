@@ -5,15 +5,13 @@ from pathlib import Path
 
 from biasaudit.auditing.results import AuditResult
 from biasaudit.core.errors import InputError
-from biasaudit.core.outputs import Content, check_file, check_folder, is_own, write_file, write_folder
+from biasaudit.core.outputs import Content, check_file, check_folder, write_file, write_folder
 from biasaudit.core.progress import log
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.report.tables import Table, export_files
 from biasaudit.studies import StudyResult
 
 Result = AuditResult | StudyResult | EmbeddingsResult
-OLD_KEY = "key.csv"
-"""Where release 0.1.0 put the key: in the report's folder."""
 FIGURES = ("verdicts", "effects", "swap", "tradeoff")
 
 
@@ -64,30 +62,17 @@ def save(
 
 def save_audit(result: AuditResult, folder: Path, theme: Path | None, key: Path | None) -> Path:
     """Write everything of an audit, and the key of its pseudonyms if `key` names a file."""
-    ids, old_key = result._key, folder / OLD_KEY
+    ids = result._key
     if key and not ids:
         why = "was read from a file" if result.pseudonyms else "shows the real ids"
         raise InputError(f"There is no key to write to {key}: this audit {why}.")
     check_report("audit", folder, theme, key)
-    # A result that was read from JSON has no key, and the one on disk may be its only one.
-    outdated = bool(ids or not result.pseudonyms) and is_own(old_key) and is_own(folder / "audit.json")
     page = save(result, folder, theme)
-    if outdated and not (key and key.resolve() == old_key.resolve()):
-        write_folder(folder, {}, outdated=[old_key])
-        log.warning("Removed %s, the key of the report that was replaced. --key FILE writes a key.", old_key)
     if key:
         write_file(key, Table("key", "Pseudonyms", ("kind", "pseudonym", "id"), ids).csv())
-    for path in {each.resolve() for each in (key, old_key) if each}:
-        warn_of_key(path, folder)
+        if key.resolve().is_relative_to(folder.resolve()):
+            log.warning("%s undoes the pseudonyms. Move it out of the folder before you share that.", key)
     return page
-
-
-def warn_of_key(key: Path, folder: Path) -> None:
-    """Say so if a key lies in the folder that people share."""
-    if key.resolve().is_relative_to(folder.resolve()) and is_own(key):
-        log.warning(
-            "%s undoes the pseudonyms. Move it out of the report's folder before you share that.", key
-        )
 
 
 def report_files(result: Result, page: Path, theme: Path | None) -> dict[Path, str | bytes]:

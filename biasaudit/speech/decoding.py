@@ -148,13 +148,22 @@ def as_floats(samples: np.ndarray) -> np.ndarray:
     return (samples / scale).astype(np.float32, copy=False)
 
 
+def open_media(file: str | io.BytesIO, **options: Any) -> Any:
+    """`av.open`, for a file whose tags may be in any encoding. PyAV before 19 must be told to allow that."""
+    import av
+
+    if int(av.__version__.partition(".")[0]) < 19:
+        options["metadata_errors"] = "ignore"
+    return av.open(file, "r", **options)
+
+
 def _mp3(path: Path, content: bytes) -> Iterator[Part]:
     if len(content) == _tag_size(content):
         return
     import av
 
     try:
-        with av.open(io.BytesIO(content), "r", format="mp3", metadata_errors="ignore") as file:
+        with open_media(io.BytesIO(content), format="mp3") as file:
             for rate, frames in groupby(_mp3_frames(path, file, content), lambda frame: frame.sample_rate):
                 yield (as_floats(frame.to_ndarray().T) for frame in frames), rate, 0
     except av.FFmpegError as error:

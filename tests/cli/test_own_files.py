@@ -110,7 +110,7 @@ def test_python_calls_keep_the_same_rule():
 
 
 def test_a_report_replaces_its_own_files_and_leaves_the_users(cli):
-    shutil.copytree(RELEASED / "audit", "out")
+    biasaudit.load_result(RELEASED / "audit/audit.json").save("out")
     for name in ("key.csv", "notes.txt", "tables/mine.csv"):
         put(f"out/{name}")
     assert cli(*REPORT.split()).status == cli(*REPORT.split()).status == 0
@@ -134,17 +134,23 @@ def test_every_file_of_a_report_is_checked_before_the_work():
         assert [path for path in written if not any(map(path.match, FILES[kind]))] == []
 
 
-def test_the_other_folders_of_the_first_release_are_written_again(cli):
-    for name in ("study", "debiased"):
-        shutil.copytree(RELEASED / name, name)
-    apply = "embeddings apply faces.npz --transform debiased --out new.npz"
-    for command in (
-        "embeddings debias faces.npz --method leace --no-view --out debiased",
-        *(apply, apply),
-        "simulate --speakers 2 --clips 1 --seconds 1 --out corpus",
-    ):
-        assert (outcome := cli(*command.split())).status == 0, outcome.err
-    assert biasaudit.load_result("study/study.json").save("study").stat().st_size > 1e5
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("generate corpus/audio/sim0-0001-001.wav --generator static --out track.csv", "track.csv"),
+        (TRACKS, "out/sim0-0002-001.csv"),
+        (f"embeddings apply faces.npz --transform {RELEASED}/debiased --out new.npz", "new.npz"),
+        (f"render {RELEASED}/debiased/embeddings.json --out page.html", "page.html"),
+        ("simulate --speakers 2 --clips 1 --seconds 1 --out new", "new/manifest.csv"),
+    ],
+)
+def test_an_output_is_replaced_until_the_user_edits_it(cli, command, name):
+    assert cli(*command.split()).status == cli(*command.split()).status == 0
+    edited = Path(name).read_bytes()[:-2] + b"9\n"
+    Path(name).write_bytes(edited)
+    refused = cli(*command.split())
+    assert refused.status == 2 and f"{name} exists" in refused.err and "Move or delete" in refused.err
+    assert Path(name).read_bytes() == edited
 
 
 def test_another_tools_tracks_beside_a_source_json_are_kept(cli):
@@ -194,14 +200,6 @@ def test_the_key_is_written_only_where_it_is_asked_for(cli):
 def test_a_key_that_cannot_be_written_is_refused(cli, options):
     outcome = cli(*REPORT.split(), *options.split())
     assert outcome.status == 2 and "key" in outcome.err and not Path("out").exists()
-
-
-def test_the_key_of_the_first_release_stays_with_its_report_and_goes_with_it(cli):
-    shutil.copytree(RELEASED / "audit", "out")
-    assert "undoes the pseudonyms" in cli("render", "out/audit.json").err
-    biasaudit.load_result("out/audit.json").save("out")
-    assert Path("out/key.csv").read_bytes() == (RELEASED / "audit/key.csv").read_bytes()
-    assert "Removed" in cli(*REPORT.split()).err and not Path("out/key.csv").exists()
 
 
 def test_a_column_shows_its_values_only_if_it_is_named():

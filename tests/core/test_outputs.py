@@ -1,20 +1,16 @@
-"""The rule for what may be replaced, on its own and on the folders that release 0.1.0 wrote."""
+"""The rule for what may be replaced."""
 
-import json
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from biasaudit.core.errors import InputError
-from biasaudit.core.outputs import LEDGER, check_folder, is_own, write_file, write_folder
+from biasaudit.core.outputs import LEDGER, check_folder, write_file, write_folder
 
-RELEASED = Path(__file__).parents[1] / "released"
 KILLED = """
 import os, sys
 from pathlib import Path
@@ -76,13 +72,13 @@ def test_links_and_folders_are_never_replaced(tmp_path):
             write_file(tmp_path / name, "new")
 
 
-def test_only_a_file_that_does_not_tell_its_writer_needs_a_ledger(tmp_path):
-    for _ in range(2):
-        write_file(tmp_path / "key.csv", (RELEASED / "audit/key.csv").read_bytes())
-    assert [path.name for path in tmp_path.iterdir()] == ["key.csv"]
+def test_a_file_that_is_not_in_the_ledger_can_be_written_only_with_the_content_that_it_has(tmp_path):
+    (path := tmp_path / "manifest.csv").write_text("first")
+    with pytest.raises(InputError, match="did not write it"):
+        write_file(path, "second")
     for text in ("first", "second"):
-        write_file(tmp_path / "design.toml", text)
-    assert list(json.loads((tmp_path / LEDGER).read_text())["files"]) == ["design.toml"]
+        write_file(path, text)
+    assert path.read_text() == "second"
 
 
 @pytest.mark.parametrize(("text", "message"), [("[", "damaged"), ('{"version": 2}', "Upgrade")])
@@ -104,16 +100,4 @@ def test_runs_that_write_one_folder_at_once_leave_the_files_of_one(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda text: write_folder(tmp_path, {tmp_path / name: text for name in "abc"}), "wxyz"))
     assert len(set(texts(tmp_path).values())) == 1
-    assert all(is_own(tmp_path / name) for name in "abc")
-
-
-@pytest.mark.parametrize("name", ["audit", "study", "debiased", "debiasers", "tracks", "corpus"])
-def test_every_file_of_the_first_release_is_own_and_none_that_took_its_place(name, tmp_path):
-    folder = shutil.copytree(RELEASED / name, tmp_path / name)
-    for path in filter(Path.is_file, list(folder.rglob("*"))):
-        assert is_own(path), path
-        content = path.read_bytes()
-        for other in (b"a,b\n1,2\n", b'{"schema": 1, "fps": 30}', b"<!doctype html><p>On biasaudit", b"\xff"):
-            path.write_bytes(other)
-            assert not is_own(path), path
-        path.write_bytes(content)
+    check_folder(tmp_path, ["[abc]"])

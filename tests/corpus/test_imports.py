@@ -60,9 +60,11 @@ def test_a_manifest_is_named_as_csv(cli, ravdess):
     assert outcome.status == 2 and ".csv name" in outcome.err and not (ravdess / "m.xlsx").exists()
 
 
-def test_a_manifest_is_never_overwritten_and_can_lie_elsewhere(cli, ravdess, tmp_path_factory):
+def test_an_edited_manifest_is_never_overwritten_and_can_lie_elsewhere(cli, ravdess, tmp_path_factory):
     assert cli("import", "ravdess", ravdess).status == cli("import", "ravdess", ravdess).status == 0
-    assert "exists with other content" in cli("import", "ravdess", ravdess, "--song").err
+    with (ravdess / "manifest.csv").open("a") as manifest:
+        manifest.write("\n")
+    assert "did not write it" in cli("import", "ravdess", ravdess, "--song").err
     elsewhere = tmp_path_factory.mktemp("elsewhere") / "songs.csv"
     assert cli("import", "ravdess", ravdess, "--song", "--out", elsewhere).status == 0
     assert len(read_manifest(elsewhere).recordings) == 3

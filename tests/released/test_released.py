@@ -28,8 +28,8 @@ def test_a_result_opens_with_every_value(name):
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_a_result_renders_in_its_own_folder(name, tmp_path, cli):
-    result = shutil.copytree((HERE / name).parent, tmp_path / "out") / Path(name).name
+def test_a_result_renders(name, tmp_path, cli):
+    result = Path(shutil.copy(HERE / name, tmp_path))
     assert cli("render", result).status == 0
     page = (result.parent / "report.html").read_text(encoding="utf-8")
     assert page.count("<table") > 3
@@ -68,8 +68,8 @@ def test_an_unfinished_run_resumes_to_the_same_model(name, tmp_path, cli):
     assert_same_track(out, HERE / "outputs" / f"{name}.csv", 0.1)
 
 
-def test_a_folder_of_tracks_is_made_again_in_place(tmp_path, cli):
-    out = shutil.copytree(HERE / "tracks", tmp_path / "tracks")
+def test_a_folder_of_tracks_is_made_again(tmp_path, cli):
+    out = tmp_path / "tracks"
     options = ["--corpus", HERE / "corpus/manifest.csv", "--generator", HERE / "models/facegen"]
     assert cli("generate", *options, "--out", out).status == 0
     for track in (HERE / "tracks").glob("*.csv"):

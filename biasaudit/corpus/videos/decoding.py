@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core.clock import MOST_HOURS, SAMPLE_RATE
+from biasaudit.speech.decoding import open_media
 
 Picture = tuple[float, np.ndarray]
 """Seconds from the start, and uint8 RGB (height, width, 3)."""
@@ -69,7 +70,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
     try:
         # A playlist under a video's name must not make FFmpeg fetch anything.
-        with av.open(str(path.resolve()), options={"protocol_whitelist": "file"}) as file:
+        with open_media(str(path.resolve()), options={"protocol_whitelist": "file"}) as file:
             yield file
-    except av.FFmpegError as error:
-        raise Unusable(f"it cannot be decoded ({error.strerror})") from error
+    except (av.FFmpegError, ValueError) as error:  # PyAV raises the second if a stream changes its format.
+        raise Unusable(f"it cannot be decoded ({getattr(error, 'strerror', error)})") from error

@@ -81,19 +81,23 @@ def import_videos(
         check_file(manifest)
     _listed(manifest)  # A manifest that cannot be read is refused before the long work.
     chosen = find_tracker(tracker, Path(model) if model else None)
-    records, failures = _records(videos, base, chosen)
-    if not records:
-        raise_problems(str(folder), failures)
+    records, fresh, failures = _records(videos, base, chosen)
     listed = _listed(manifest)
     # A row that the user deleted stays out: its speaker may have withdrawn.
     offered = {*mark.read_text(encoding="utf-8").splitlines()} if listed and mark.exists() else set()
     deleted = offered - {row["recording"] for row in listed}
     records = {name: record for name, record in records.items() if name not in deleted}
-    rows = _merged(listed, [_row(name, record, face) for name, record in records.items()])
+    found = {name: _row(name, record, face) for name, record in records.items()}
+    rows = [_updated(row, found, fresh) if row["recording"] in videos else row for row in listed]
+    blank, known = dict.fromkeys(listed[0] if listed else (), ""), {row["recording"] for row in listed}
+    rows += [blank | row for name, row in found.items() if name not in known]
     if rows != listed:
         # The manifest is there to be edited, so it is extended even where the ledger no longer knows it.
         write_files({manifest: manifest_text(rows), mark: "\n".join(sorted(offered | records.keys()))})
-    summary = f"{manifest} lists {len(rows)} recordings of {len({row['speaker'] for row in rows})} speakers."
+    if not records:
+        raise_problems(str(folder), failures)
+    speakers = [row["speaker"] for row in rows if row["behavior"] or row["audio"]]
+    summary = f"{manifest} lists {len(speakers)} recordings of {len(set(speakers))} speakers."
     return "\n".join([summary, *failures, *_remarks(rows, records)])
 
 
@@ -106,6 +110,8 @@ def _videos(folder: Path) -> dict[str, Path]:
             f"{folder} holds no videos ({', '.join(SUFFIXES)}). Put them in {folder}/<speaker>/."
         )
     names = [path.with_suffix("").as_posix() for path in paths]
+    if odd := [ascii(name) for name in names if name != name.encode(errors="replace").decode()]:
+        raise InputError(f"{folder} has videos whose names are not UTF-8: {listing(odd)}. Rename them.")
     if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
         raise InputError(f"{folder} has more than one video named {listing(twice)}. Keep or rename one.")
     return {name: folder / path for name, path in zip(names, paths, strict=True)}
@@ -119,11 +125,18 @@ def _record_path(base: Path, name: str) -> Path:
     return base / RECORDS / f"{name}.json"
 
 
-def _records(videos: dict[str, Path], base: Path, tracker: Tracker) -> tuple[dict[str, Record], list[str]]:
-    """The record of each video with a face, from an earlier run or this one, and why others have none."""
+def _outputs(base: Path, name: str) -> list[Path]:
+    """All that a video may give. What an earlier version of it gave, and this one does not, is deleted."""
+    return [_record_path(base, name), *(base / place for place in _places(name).values())]
+
+
+def _records(
+    videos: dict[str, Path], base: Path, tracker: Tracker
+) -> tuple[dict[str, Record], set[str], list[str]]:
+    """The record of each video with a face, the videos that this run tracked, and why others have none."""
     found = {name: _finished(path, base, name, tracker) for name, path in videos.items()}
     waiting = [name for name, record in found.items() if record is None]
-    check_folder(base, [base / place for name in waiting for place in _places(name).values()])
+    check_folder(base, [path for name in waiting for path in _outputs(base, name)])
     faults = {}
     for number, name in enumerate(steps(waiting, "Videos", len(waiting)), start=1):
         log.info("%s", label := f"Video {number} of {len(waiting)}, {name}")
@@ -131,9 +144,10 @@ def _records(videos: dict[str, Path], base: Path, tracker: Tracker) -> tuple[dic
             found[name] = _tracked(videos[name], base, name, tracker, label)
         except Unusable as fault:
             faults[name] = str(fault)
+            write_folder(base, {}, outdated=_outputs(base, name))
     records = {name: record for name, record in found.items() if record and record.faces}
     others = {name: faults.get(name, "no face was found in it") for name in videos if name not in records}
-    return records, [f"{videos[name]} was left out: {fault}." for name, fault in others.items()]
+    return records, set(waiting), [f"{videos[name]} was left out: {fault}." for name, fault in others.items()]
 
 
 def _finished(video: Path, base: Path, name: str, tracker: Tracker) -> Record | None:
@@ -164,7 +178,8 @@ def _tracked(video: Path, base: Path, name: str, tracker: Tracker, label: str) -
         faces=tuple(Face(pictures=n, size=size) for size, n in by_face[["size", "n"]].to_numpy()),
     )
     files = {base / record.files[column]: content for column, content in contents.items()}
-    write_folder(base, {_record_path(base, name): record.model_dump_json(), **files})  # The first lands last.
+    files = {_record_path(base, name): record.model_dump_json(), **files}  # The first lands last.
+    write_folder(base, files, outdated=_outputs(base, name))
     return record
 
 
@@ -207,12 +222,16 @@ def _listed(manifest: Path) -> list[dict[str, str]]:
     return [dict.fromkeys(COLUMNS, "") | row for row in cells.to_dict("records")]
 
 
-def _merged(listed: list[dict[str, str]], found: list[dict[str, str]]) -> list[dict[str, str]]:
-    """The rows listed, with their blank `face_id` filled, and then the new ones."""
-    new = {row["recording"]: row for row in found}
-    kept = [row | {"face_id": row["face_id"] or new.get(row["recording"], row)["face_id"]} for row in listed]
-    names, blank = {row["recording"] for row in listed}, dict.fromkeys(listed[0] if listed else (), "")
-    return kept + [blank | row for row in found if row["recording"] not in names]
+def _updated(row: dict[str, str], found: dict[str, dict[str, str]], fresh: set[str]) -> dict[str, str]:
+    """A listed row, with the files that its video gives now. Its labels stay, as do the user's own files."""
+    name, row = row["recording"], dict(row)
+    now = found.get(name, dict.fromkeys(COLUMNS, ""))
+    for column, place in _places(name).items():
+        if row[column] == place or (name in fresh and not row[column]):
+            row[column] = now[column]
+    if name in fresh or not row["face_id"]:  # A new track may number the faces differently.
+        row["face_id"] = now["face_id"]
+    return row
 
 
 def _remarks(rows: list[dict[str, str]], records: dict[str, Record]) -> list[str]:

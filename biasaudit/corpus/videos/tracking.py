@@ -16,7 +16,7 @@ import pandas as pd
 
 from biasaudit.core import cache
 from biasaudit.core.errors import InputError
-from biasaudit.core.files import file_digest
+from biasaudit.core.files import file_digest, needing_space
 from biasaudit.corpus.videos.decoding import Picture, Unusable
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.motion.timing import LOWEST_CONFIDENCE
@@ -31,7 +31,7 @@ MODEL_URL = (
 MODEL_SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 MOST_FACES = 4
 OPENFACE_PROGRAM = "FeatureExtraction"
-INSTALL = 'Install the extra for videos: pip install "biasaudit[videos]"'
+INSTALL = f'Install what videos need with: pip install "mediapipe=={MEDIAPIPE}" pooch'
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,13 @@ def find_tracker(name: str | None = None, model: Path | None = None) -> Tracker:
     name = (name or ("openface" if program and not util.find_spec("mediapipe") else "mediapipe")).casefold()
     if name not in ("mediapipe", "openface"):
         raise InputError(f"There is no tracker {name!r}. Choose mediapipe or openface.")
-    for module in ("av", *("mediapipe", "pooch") * (name == "mediapipe")):
-        if not util.find_spec(module):
-            raise InputError(f"Importing videos needs the package {module}. {INSTALL}")
     if name == "openface":
         if not program:
             raise InputError(f"OpenFace's {OPENFACE_PROGRAM} is not on the PATH. Add its folder to the PATH.")
         return Tracker(name, partial(_openface, program))
+    for module in ("mediapipe", "pooch"):
+        if not util.find_spec(module):
+            raise InputError(f"Importing videos needs the package {module}. {INSTALL}")
     if (version := metadata.version("mediapipe")) != MEDIAPIPE:
         raise InputError(
             f"mediapipe {version} is installed, not {MEDIAPIPE}. Others may send usage data. {INSTALL}"
@@ -154,7 +154,8 @@ def _openface(program: str, pictures: Iterable[Picture]) -> Faces:
     """OpenFace follows one face in an upright copy. The times are ours, since it assumes a constant rate."""
     with tempfile.TemporaryDirectory() as folder:
         video, table = Path(folder, "video.avi"), Path(folder, "video.csv")
-        times = _write_video(video, pictures)
+        with needing_space(video):
+            times = _write_video(video, pictures)
         command = [program, "-f", str(video), "-gaze", "-pose", "-aus", "-out_dir", folder]
         run = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"

@@ -8,8 +8,11 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from biasaudit.embeddings.debiasers.base import Debiaser, Share, principal_axes, spread
+from biasaudit.stats.sums import mean_by
 
 THRESHOLD = 0.1
+SHORTEST_ERASED = 1e-7
+"""In standard deviations. A smaller difference between the groups' means is rounding error."""
 
 
 class _Eraser(Debiaser):
@@ -49,23 +52,25 @@ class LEACE(_Eraser):
     """Least-squares concept erasure (Belrose et al. 2023): the least change that equates group means."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        import torch
-        from concept_erasure import LeaceEraser
-
         rows, classes = self._labelled(X, y)
         self.mean_ = rows.mean(axis=0)
         centered = rows - self.mean_
         centered /= spread(centered)
-        # The library's tolerance is absolute, and its default would leave a rare group unerased. Its limit on
-        # the trace can trade exact erasure away.
-        eraser = LeaceEraser.fit(
-            torch.from_numpy(centered),
-            torch.from_numpy(np.eye(classes.max() + 1)[classes]),
-            svd_tol=1e-7,
-            constrain_cov_trace=False,
-        )
-        self.read_, self.write_ = eraser.proj_right.numpy().T, eraser.proj_left.numpy().T
+        variances, axes = principal_axes(centered)
+        deviations = np.sqrt(_shrunk(variances, len(rows)))
+        # In whitened coordinates, LEACE is the orthogonal projection that removes the group means.
+        means = mean_by(classes, centered) @ axes / deviations
+        _, lengths, directions = np.linalg.svd(means, full_matrices=False)
+        directions = directions[lengths > SHORTEST_ERASED]
+        self.read_, self.write_ = axes / deviations @ directions.T, directions * deviations @ axes.T
         return self
+
+
+def _shrunk(variances: np.ndarray, rows: int) -> np.ndarray:
+    """A covariance's eigenvalues, under optimal linear shrinkage toward their mean (Bodnar et al. 2014)."""
+    mean, scatter = variances.mean(), variances.var()
+    share = np.clip(len(variances) * mean**2 / (rows * scatter), 0, 1) if scatter else 1
+    return np.asarray((1 - share) * variances + share * (mean or 1))
 
 
 def standardized(values: np.ndarray) -> np.ndarray:

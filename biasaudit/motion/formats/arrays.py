@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from biasaudit.core.arrays import opened
 from biasaudit.core.errors import InputError
 from biasaudit.core.tables import MOST_BYTES
 from biasaudit.motion.body_models import FILLED, MODEL_KEYS
@@ -31,26 +32,24 @@ _EMOCA_FIELDS = ("exp", "pose", "globalpose", "jawpose")
 def read_numpy(path: Path, declared: Declared) -> RawRows:
     """A .npy or .npz file. Fields that are left out are not even loaded, and neither are pickled ones."""
     pickled = {}
-    with _loading(path):
-        content = np.load(path, mmap_mode="r", allow_pickle=False)
+    with _loading(path), opened(path, mapped=True) as content:
         if isinstance(content, np.ndarray):
             _check_size(path, content.nbytes)
             fields = {name: content[name] for name in content.dtype.names or ()} or {BARE: content}
         else:
-            with content:
-                _check_size(path, sum(member.file_size for member in content.zip.infolist()))
-                skipped = not_behavior(content.files, declared)
-                fields = dict.fromkeys(content.files)
-                for name in (name for name in content.files if name not in skipped):
-                    try:
-                        fields[name] = content[name]
-                    except ValueError as error:
-                        if not _PICKLED.search(str(error)) or is_motion(name, declared.keys | MODEL_KEYS):
-                            raise
-                        pickled[name] = [content.zip.getinfo(f"{name}.npy").CRC]
-                        del fields[name]
-                if pickled and not any(np.ndim(values) for values in fields.values()):
-                    raise ValueError("pickle")
+            _check_size(path, sum(member.file_size for member in content.zip.infolist()))
+            skipped = not_behavior(content.files, declared)
+            fields = dict.fromkeys(content.files)
+            for name in (name for name in content.files if name not in skipped):
+                try:
+                    fields[name] = content[name]
+                except ValueError as error:
+                    if not _PICKLED.search(str(error)) or is_motion(name, declared.keys | MODEL_KEYS):
+                        raise
+                    pickled[name] = [content.zip.getinfo(f"{name}.npy").CRC]
+                    del fields[name]
+            if pickled and not any(np.ndim(values) for values in fields.values()):
+                raise ValueError("pickle")
     filled = tuple(map(str, np.ravel(fields.pop(FILLED)))) if is_text(np.asarray(fields.get(FILLED))) else ()
     rows = from_object(str(path), fields, declared)
     left_out = {**rows.left_out, **dict.fromkeys(pickled, "It is pickled, so it was not opened.")}
@@ -69,8 +68,8 @@ def read_frame_folders(folder: Path, declared: Declared) -> RawRows:
         fields["face_id"].append(int(face))
         others |= {path.stem for path in frame.glob("*.npy")}
         for name in wanted:
-            with _loading(path := frame / f"{name}.npy"):
-                fields[name].append(np.array(np.load(path, mmap_mode="r", allow_pickle=False)).ravel())
+            with _loading(path := frame / f"{name}.npy"), opened(path, mapped=True) as content:
+                fields[name].append(np.array(content).ravel())
     reasons = dict.fromkeys(others - {*wanted}, "It is not one of FLAME's motion parameters.")
     reasons |= summarized(not_behavior(sorted(others), declared))
     arrays = {name: as_array(str(folder), name, values) for name, values in fields.items()}

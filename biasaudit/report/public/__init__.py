@@ -112,7 +112,6 @@ def render(path: Place, out: Place | None = None, *, template: Place | None = No
     out = Path(path).parent if out is None else Path(out)
     page = out if out.suffix.casefold() in (".html", ".htm") else out / "report.html"
     write_folder(page.parent, stored.report_files(load_result(path), page, _path(template)))
-    stored.warn_of_key(page.parent / stored.OLD_KEY, page.parent)
     return page
 
 

@@ -5,6 +5,7 @@ import http.server
 import os
 import sys
 import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -128,6 +129,42 @@ def test_a_second_run_tracks_only_what_is_new_or_lost_and_keeps_the_labels(tmp_p
     for _ in ("with a new video", "again"):
         import_videos(tmp_path)
         assert pd.read_csv(manifest).speaker.tolist() == ["b", "c", "d"]
+
+
+@pytest.mark.parametrize("others", [(), ("b/1",)])
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        (lambda path: path.write_text("junk"), []),
+        (lambda path: spots(path, columns=()), []),
+        (lambda path: spots(path, sound=None), ["tracks/a/1.csv"]),
+    ],
+)
+def test_a_changed_video_keeps_its_labels_and_none_of_its_old_files(tmp_path, tracked, change, left, others):
+    def row_and_files():
+        row = pd.read_csv(manifest, na_filter=False).iloc[0]
+        files = [path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("[at]*/a/*")]
+        assert sorted(filter(None, [row.behavior, row.audio])) == sorted(files)
+        return row.gender, sorted(files)
+
+    for name in ("a/1", *others):
+        spots(tmp_path / f"{name}.mov")
+    import_videos(tmp_path)
+    pd.read_csv(manifest := tmp_path / "manifest.csv").assign(gender="f").to_csv(manifest, index=False)
+    change(tmp_path / "a/1.mov")
+    with nullcontext() if left or others else pytest.raises(InputError, match="was left out"):
+        import_videos(tmp_path)
+    assert row_and_files() == ("f", left)
+    spots(tmp_path / "a/1.mov")
+    import_videos(tmp_path)
+    assert row_and_files() == ("f", ["audio/a/1.wav", "tracks/a/1.csv"])
+
+
+def test_a_tag_in_latin_1_does_no_harm(tmp_path, tracked):
+    spots(video := tmp_path / "a/1.mov")
+    assert b"VideoHandler" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    assert "lists 1 recordings" in import_videos(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["manifest.csv", "audio/1.wav"])

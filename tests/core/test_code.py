@@ -1,0 +1,52 @@
+"""The cache's key follows the code, and the declared dependencies follow the imports."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import grimp
+import pytest
+
+from biasaudit.core import code
+
+PRINT = """
+from biasaudit.core.code import code_digest
+print(code_digest("biasaudit.measures.price"))
+"""
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return grimp.build_graph("biasaudit", include_external_packages=True, cache_dir=None)
+
+
+def test_no_import_that_the_import_linter_finds_is_missed(graph):
+    for module in graph.find_descendants("biasaudit"):
+        found = code.imported_by(module)
+        libraries = {name.partition(".")[0] for name in found}
+        assert graph.find_upstream_modules(module) <= found | libraries, module
+
+
+def test_every_library_that_is_imported_is_declared(graph):
+    project = tomllib.loads((code.ROOT / "pyproject.toml").read_text())["project"]
+    requirements = [*project["dependencies"], *project["optional-dependencies"]["videos"]]
+    declared = {re.match(r"[\w-]+", each)[0] for each in requirements}
+    imported = {name for name in graph.modules if "." not in name} - {"biasaudit", *sys.stdlib_module_names}
+    assert {code.DISTRIBUTIONS.get(name, name).replace("_", "-") for name in imported} <= declared
+
+
+def test_a_measure_has_a_new_key_after_a_change_to_what_it_imports_and_to_nothing_else(tmp_path):
+    def key():
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", PRINT], cwd=tmp_path, env=environment)
+
+    package = shutil.copytree(code.ROOT / "biasaudit", tmp_path / "biasaudit")
+    keys = [key()]
+    for name in ("report/page.py", "motion/windows.py"):
+        with (package / name).open("a") as file:
+            file.write("CHANGED = True\n")
+        keys.append(key())
+    assert keys[0] == keys[1] != keys[2]
