@@ -12,11 +12,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy.stats import bootstrap
 
+from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.corpus.corpus import Corpus, Recording, in_order
 from biasaudit.corpus.windows import cut
 from biasaudit.measures.classifier import train_classifier
 from biasaudit.measures.distance import group_distance
-from biasaudit.measures.findings import motion_findings
 from biasaudit.measures.leakage.assessment import Assessment, compare
 from studies.mitigation_data import SEEDS, Animated, corpus_parts, print_table, span, trained
 

@@ -13,12 +13,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from sklearn.linear_model import Ridge
 
+from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.simulate import default_corpus
 from biasaudit.corpus.windows import cut
-from biasaudit.measures.findings import motion_findings
 from biasaudit.measures.quality import quality
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.motion.outputs import from_output

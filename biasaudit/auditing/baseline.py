@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from biasaudit.auditing.results import AuditResult, Changes, Direction, SourceAudit, VerdictChange
+from biasaudit.auditing.results import RESTATED, AuditResult, Changes, Direction, SourceAudit, VerdictChange
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.results import Estimate, Finding, NotApplicable
 from biasaudit.measures.leakage.change import Scores, Shift, shift
@@ -137,7 +137,8 @@ def _failures(
 
 def _findings_only_in(audit: AuditResult, other: AuditResult) -> tuple[Finding, ...]:
     known = {(each.source, each.code, each.severity) for each in other.findings}
-    return tuple(each for each in audit.findings if (each.source, each.code, each.severity) not in known)
+    own = (each for each in audit.findings if each.code not in RESTATED)
+    return tuple(each for each in own if (each.source, each.code, each.severity) not in known)
 
 
 def _not_compared(

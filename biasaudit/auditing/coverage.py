@@ -2,20 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
-from typing import TypeVar
 
 from biasaudit.core.clock import FPS
 from biasaudit.core.errors import listing
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.corpus.corpus import Corpus, Labels, Recording
 from biasaudit.generators.source import Output
-from biasaudit.measures.leakage.results import Leakage
-from biasaudit.measures.swap.results import Swap
 from biasaudit.motion.left_out import NOT_OPENFACE
 
 LARGEST_GAP = 0.1
 """A generated track may lack data in this share of its frames, or for a second."""
-Judged = TypeVar("Judged", Leakage, Swap)
 
 
 def unread(output: Output) -> Sequence[str]:
@@ -23,15 +19,6 @@ def unread(output: Output) -> Sequence[str]:
     if output.source.generated:
         return output.unaudited
     return [name for name, why in output.left_out.items() if why == NOT_OPENFACE]
-
-
-def without_pass(found: Judged, output: Output) -> Judged:
-    """The verdict, with a pass made inconclusive if something may vary that was not audited."""
-    if found.verdict != "pass" or not (names := unread(output)):
-        return found
-    others = "output varies" if output.source.generated else "columns went"
-    reason = f"The audited channels pass, but other {others} unaudited: {listing(names)}."
-    return found.model_copy(update={"verdict": "inconclusive", "reason": reason})
 
 
 def unaudited_fields(output: Output) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Findings on the corpus and on who was tested. Those on motion come from `measures.findings`."""
+"""Findings on the corpus and on who was tested. Those on motion come from `motion_findings`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,6 @@ from biasaudit.core.groups import codes
 from biasaudit.core.results import Finding, NotApplicable, Note, blocking, warning
 from biasaudit.measures.leakage.panel import FEWEST_BESIDE_LARGER_GROUPS
 from biasaudit.measures.leakage.results import Covariate
-from biasaudit.measures.leakage.verdict import MEND_TIMING, describe_timing
 from biasaudit.measures.results import Quality
 
 MOST_FAR_OUT_NAMED = 20
@@ -42,39 +41,11 @@ def odd_tracks(source: SourceAudit, notes: Sequence[Note]) -> Iterator[Finding]:
 
 
 def source_findings(source: SourceAudit, labels: Sequence[LabelSummary]) -> Iterator[Finding]:
-    """What limits the source's verdicts."""
+    """Speakers and groups that the source's verdicts do not speak for."""
     yield from _far_out(source)
     in_corpus = {each.attribute: each.groups for each in labels}
     for each in source.attributes:
         leakage = each.leakage
-        if leakage.timing and leakage.timing.explains:
-            yield warning(
-                "corpus-timing",
-                f"The corpus's timing gives {each.attribute} away: {describe_timing(leakage.timing)}.",
-                "Any motion that keeps time with this speech shows that, and no cue was shown beyond "
-                "it. The corpus is the cause, so the generator can be neither blamed nor cleared.",
-                MEND_TIMING,
-            )
-        elif leakage.verdict == "inconclusive" and (
-            leakage.more_speakers or leakage.groups or not source.swap
-        ):
-            voices = " A generator needs only their voices." if source.generated else ""
-            yield warning(
-                "too-few-speakers",
-                f"{leakage.speakers} speakers do not settle the verdict on {each.attribute}.",
-                "An inconclusive verdict is no evidence that the source is fair.",
-                f"Add about {leakage.more_speakers} speakers; `power` plans a corpus.{voices}"
-                if leakage.more_speakers
-                else leakage.reason,
-            )
-        if leakage.verdict == "pass" and leakage.detectable:
-            yield warning(
-                "small-leak",
-                f"A probe reads {each.attribute} above chance, though by less than the margin "
-                f"(p = {min(leakage.p_value, leakage.uncontrolled_p_value or 1):.3f}).",
-                "Someone who watches for longer than one window can read it better.",
-                "Lower --margin if a leak of this size matters to you.",
-            )
         untested, everyone = leakage.small_groups if leakage.groups else {}, in_corpus[each.attribute]
         if lost := [group for group in untested if everyone[group] >= FEWEST_BESIDE_LARGER_GROUPS]:
             sizes = listing([f"{group} ({untested[group]} of {everyone[group]} speakers)" for group in lost])

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Direction = Literal["more", "less"]
 RECORDED = "ground_truth"
+RESTATED = ("too-few-speakers", "corpus-timing", "small-leak")
+"""The codes of findings that only restate a verdict. The report words them anew from its record."""
 
 
 class VerdictChange(Frozen):
@@ -68,8 +70,8 @@ class SourceAudit(AttributeAudit):
     name: str
     kind: Literal["recordings", "static", "plugin", "model", "folder"]
     verdict: Verdict
-    sentence: str
-    """The verdict in plain words."""
+    sentence: str = ""
+    """The verdict in plain words, for readers of the stored file. The report fills it in."""
     swap: Swap | None = None
     """The verdict of the voice swap. None for a source that cannot be run on changed voices."""
     swap_faces: Faces | None = None
@@ -82,6 +84,8 @@ class SourceAudit(AttributeAudit):
     channels: tuple[str, ...]
     left_out: dict[str, str] = Field(default_factory=dict)
     """The fields of its files or output that are not behavior, such as body shape, each with the reason."""
+    unprobed: tuple[str, ...] = ()
+    """Recorded channels that some tracks lack, and that were therefore probed in none."""
     trained_speakers: int = 0
     """Speakers of the corpus that it was trained on, and so was not judged on."""
     training: TrainingRecord | None = None
@@ -138,6 +142,8 @@ class CorpusSummary(Frozen):
     name: str
     recordings: int
     speakers: int
+    files_as_speakers: bool = False
+    """Whether nothing said who speaks, so that each file was taken for a person."""
     speakers_with_tracks: int
     speakers_with_audio: int
     minutes: float
@@ -229,15 +235,3 @@ class AuditResult(Frozen):
             for source in self.sources
             for each in source.attributes
         )
-
-    def __str__(self) -> str:
-        lines = ["Simulated corpus: this says nothing about real people."] if self.simulated else []
-        for source in self.sources:
-            lines += [f"{source.name}: {source.verdict}. {source.sentence}"] * self.labelled
-            if swap := source.swap:
-                lines.append(f"{source.name}, voice swap: {swap.verdict}. {swap.sentence}")
-        lines += [f"{each.claim} {each.evidence}".strip() for each in self.remedies]
-        lines += [f"[{each.code}] {each.source or 'corpus'}: {each.seen}" for each in self.findings]
-        return "\n".join(lines)
-
-    __repr__ = __str__

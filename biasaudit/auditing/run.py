@@ -3,33 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from biasaudit.auditing import coverage, faces, findings, remedy, swap
 from biasaudit.auditing.baseline import check_baseline, check_names, compare
 from biasaudit.auditing.grouping import Grouping, covariates
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
+from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.auditing.origins import model_name, origins
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.results import AuditResult, CorpusSummary, LabelSummary, SourceAudit
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.sources import Wanted, gather
-from biasaudit.auditing.verdicts import (
-    compare_generators,
-    far_out_speakers,
-    judge,
-    untested,
-    verdict_sentence,
-)
+from biasaudit.auditing.verdicts import compare_generators, far_out_speakers, judge
 from biasaudit.core.clock import FPS
-from biasaudit.core.errors import listing
 from biasaudit.core.progress import log, steps
 from biasaudit.core.results import Finding, Provenance, provenance
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.generators.source import Output
-from biasaudit.measures.findings import motion_findings
 from biasaudit.measures.projection import project
 from biasaudit.measures.results import Projection, Quality
+from biasaudit.motion.windows import Windows
 from biasaudit.studies import StudyResult
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "transformers", "numba", "umap-learn")
@@ -56,17 +51,21 @@ def run_audit(
 
     sources, scores, averages = [], {}, {}
     for output in steps(outputs, "Sources measured", len(outputs)):
-        source, own_scores, averages[output.name] = _measure(output, corpus, measurements, grouping, names)
-        sources.append(source)
+        delivered = output.windows() if output.source.generated else measurements.recorded_as_read
+        verdicts, own_scores = _verdicts(output, delivered, corpus, grouping, settings, names)
+        measures = _measures(output, delivered, measurements, names)
+        sources.append(SourceAudit(**_about(output, names), **verdicts, **measures))
         if output.source.generated and grouping.testable:
             scores[output.name] = own_scores
+        if "faces" in settings.sections:
+            averages[output.name] = faces.averages(delivered, labels)
     encoder = next((output.encoder for output in outputs if output.encoder), None)
     inputs = origins(corpus, grouping, settings, encoder) if "origins" in settings.sections else ()
     others = covariates(corpus, grouping, settings)
     summary = _summarize(corpus, grouping, measurements, names)
     player = None
     if "faces" in settings.sections:
-        telling = [effect.channel for source in sources for effect in source.effects if effect.significant]
+        telling = [effect.channel for source in sources for effect in source.effects if effect.holds]
         shown = faces.scenes(outputs, labels or dict.fromkeys(corpus.speakers, ""), settings.seed)
         player = faces.player(shown, names, labels, telling=telling, averages=averages)
 
@@ -100,70 +99,71 @@ def run_audit(
     return result.model_copy(update={"baseline": compare(baseline, result)}) if baseline else result
 
 
-def _measure(
-    output: Output, corpus: Corpus, measurements: Measurements, grouping: Grouping, names: Pseudonyms
-) -> tuple[SourceAudit, dict[str, float], dict[str, dict[str, float]]]:
-    """One source's result, its speakers' scores, and its groups' mean faces."""
-    settings, recorded = measurements.settings, not output.source.generated
-    vetted = swap.to_vet(output)
-    log.info("Measuring %s on %d speakers", output.name, len(vetted.speakers))
-    delivered = measurements.recorded_as_read if recorded else output.windows()
-    audits, scores = judge(delivered, grouping, settings, names, generated=not recorded)
-    if not grouping.testable or vetted is not output:
-        audits = [untested(each, grouping) for each in audits]
-    leading, *others = (
-        each.model_copy(update={"leakage": coverage.without_pass(each.leakage, output)}) for each in audits
+def _about(output: Output, names: Pseudonyms) -> dict[str, Any]:
+    """The fields of a `SourceAudit` that say what the source is."""
+    return {
+        "name": output.name,
+        "kind": output.source.kind,
+        "gated": output.source.gated,
+        "layout": output.layout.name,
+        "channels": output.layout.names,
+        "left_out": dict(output.left_out),
+        "unprobed": () if output.source.generated else output.unaudited,
+        "trained_speakers": len(output.trained_on),
+        "training": output.source.training,
+        "notes": names.notes(output.notes),
+    }
+
+
+def _verdicts(
+    output: Output,
+    delivered: Windows,
+    corpus: Corpus,
+    grouping: Grouping,
+    settings: AuditSettings,
+    names: Pseudonyms,
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """The fields that hold its verdicts, and its speakers' scores on the leading attribute."""
+    log.info("Measuring %s on %d speakers", output.name, len(swap.to_vet(output).speakers))
+    (leading, *others), scores = judge(
+        delivered,
+        grouping,
+        settings,
+        names,
+        generated=output.source.generated,
+        unaudited=coverage.unread(output),
     )
     swapped = swap.judge_swap(output, corpus, settings, names)
-    swapped = swapped and coverage.without_pass(swapped, output)
     played = {"faces", "swap"} & set(settings.sections)
-    checked = delivered if vetted is output else vetted.windows()
-    projection = None
+    fields = dict(leading) | {
+        "verdict": leading.leakage.verdict,
+        "other_attributes": tuple(others),
+        "far_out": far_out_speakers(delivered, grouping, names),
+        "swap": swapped,
+        "swap_faces": swap.swap_player(output, swapped, names) if played else None,
+    }
+    return fields, scores
+
+
+def _measures(
+    output: Output, delivered: Windows, measurements: Measurements, names: Pseudonyms
+) -> dict[str, Any]:
+    """The fields that hold the paper's tables, the quality of its motion and its projection."""
+    vetted, settings = swap.to_vet(output), measurements.settings
+    fields = dict(measurements.tables(output))
+    fields["quality"] = measurements.quality(vetted, delivered if vetted is output else vetted.windows())
     if "projection" in settings.sections:
         projection = remember(project, delivered, measurements.labels, seed=settings.seed)
-    reduced = (
-        " (a reduced model)" if output.source.training and output.source.training.size == "small" else ""
-    )
-    called = "the recorded behavior" if recorded else f"the output of {output.name}{reduced}"
-    sentence = verdict_sentence(leading, called, settings.control)
-    if recorded and output.unaudited:
-        sentence += f" Not probed, as some tracks lack them: {listing(output.unaudited)}."
-    if output.left_out and leading.leakage.verdict == "pass":
-        sentence += f" Left out: {listing(list(output.left_out))}."
-    source = SourceAudit(
-        **dict(leading),
-        **measurements.tables(output),
-        quality=measurements.quality(vetted, checked),
-        projection=names.projection(projection) if isinstance(projection, Projection) else projection,
-        name=output.name,
-        kind=output.source.kind,
-        verdict=leading.leakage.verdict,
-        sentence=sentence,
-        swap=swapped,
-        swap_faces=swap.swap_player(output, swapped, names) if played else None,
-        other_attributes=tuple(others),
-        far_out=far_out_speakers(delivered, grouping, names),
-        gated=output.source.gated,
-        layout=output.layout.name,
-        channels=output.layout.names,
-        left_out=dict(output.left_out),
-        trained_speakers=len(output.trained_on),
-        training=output.source.training,
-        notes=names.notes(output.notes),
-    )
-    return (
-        source,
-        scores,
-        faces.averages(delivered, measurements.labels) if "faces" in settings.sections else {},
-    )
+        fields["projection"] = (
+            names.projection(projection) if isinstance(projection, Projection) else projection
+        )
+    return fields
 
 
 def _findings(
     output: Output, source: SourceAudit, corpus: Corpus, grouping: Grouping, summary: CorpusSummary, seed: int
 ) -> list[Finding]:
     found = list(findings.source_findings(source, summary.labels))
-    if coverage.unread(output):  # More speakers would not make it pass.
-        found = [each for each in found if each.code != "too-few-speakers"]
     found += coverage.unaudited_fields(output)
     found += findings.odd_tracks(source, source.notes if source.generated else summary.notes)
     if not output.source.generated:
@@ -188,6 +188,8 @@ def _summarize(
         name=corpus.name,
         recordings=len(corpus.recordings),
         speakers=len(corpus.speakers),
+        files_as_speakers=len(corpus.speakers) > 1
+        and all(each.id == each.speaker for each in corpus.recordings),
         speakers_with_tracks=len({each.speaker for each in corpus.recordings if each.has_behavior}),
         speakers_with_audio=len({each.speaker for each in corpus.recordings if each.has_audio}),
         minutes=sum(each.frames for each in corpus.recordings) / FPS / 60,

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import bdtr
 
 from biasaudit.auditing import faces
-from biasaudit.auditing.coverage import has_data
+from biasaudit.auditing.coverage import has_data, unread
 from biasaudit.auditing.memo import remember
+from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.auditing.playback import Faces
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.settings import AuditSettings
@@ -27,7 +28,6 @@ from biasaudit.corpus.swapped import (
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.source import Output, Source
-from biasaudit.measures.findings import motion_findings
 from biasaudit.measures.quality import quality
 from biasaudit.measures.swap.assessment import NO_MOTION, assess_swap
 from biasaudit.measures.swap.drivers import pitch_share
@@ -68,7 +68,14 @@ def judge_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: P
         return None
     voices = twin_windows(swapped, output.track, output.layout)
     left_out = swapped.left_out | {NO_MOTION: swapped.unanswered}
-    found = remember(assess_swap, *voices, margin=settings.margin, seed=settings.seed, left_out=left_out)
+    found = remember(
+        assess_swap,
+        *voices,
+        margin=settings.margin,
+        seed=settings.seed,
+        left_out=left_out,
+        unaudited=unread(output),
+    )
     more: dict[str, object] = {
         "scores": names.scores(found.scores) if found.unit == "speaker" else found.scores
     }
@@ -120,7 +127,7 @@ def swap_player(output: Output, swap: Swap | None, names: Pseudonyms) -> Faces |
         )
         for pair in sorted(pairs.values(), key=lambda pair: pair.high.id)[:MOST_PLAYED]
     ]
-    return faces.player(shown, names, telling=[each.channel for each in swap.changes if each.significant])
+    return faces.player(shown, names, telling=[each.channel for each in swap.changes if each.holds])
 
 
 def hollow_pass(output: Output, swap: Swap | None, seed: int) -> Iterator[Finding]:

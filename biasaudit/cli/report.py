@@ -81,8 +81,6 @@ def report(
         raise InputError("With --real-ids there are no pseudonyms, so --key has nothing to write. Drop one.")
 
     from biasaudit.core.outputs import check_file
-    from biasaudit.report.changes import change_lines
-    from biasaudit.report.conclusion import conclusion
     from biasaudit.report.public import load_audit
     from biasaudit.report.public.sources import audit
     from biasaudit.report.stored import check_report
@@ -100,20 +98,17 @@ def report(
         **passed_on(context, *own),
     )
     page = result.save(out, template=template, key=key)
-    print(result, " ".join(conclusion(result)), f"Report: {page}", sep="\n")
     failures = result.gate_failures() if fail_unless_pass else []
-    if result.baseline:
-        print("\n  ".join(["Against the baseline:", *change_lines(result.baseline)]))
-        failures += result.baseline.failures
+    failures += result.baseline.failures if result.baseline else ()
+    print(f"Report: {page}")
+    if fail_unless_pass and not failures:
+        print("The gate passed.")
+    elif baseline and not failures:
+        print("No generator was shown to be worse than its baseline.")
+    print(f"\n{result}", flush=True)
     if failures:
         print("\n  ".join(["The gate failed:", *failures]), file=sys.stderr)
         raise typer.Exit(1)
-    if fail_unless_pass or baseline:
-        print(
-            "The gate passed."
-            if fail_unless_pass
-            else "No generator was shown to be worse than its baseline."
-        )
 
 
 @app.command()

@@ -26,9 +26,7 @@ def assess_descriptors(data: Descriptors, *, margin: float = 0.1, seed: int = 0)
     """The verdict of the behavior audit, with identities in the place of speakers."""
     probes = {"logistic": logistic, "quadratic": quadratic, "MLP": mlp}
     learners = {name: _learner(probe, data) for name, probe in probes.items()}
-    found = assess(data.values, data.identity, data.labels, margin=margin, seed=seed, learners=learners)
-    reason = found.leakage.reason.replace("windows", "descriptors").replace("speakers", "identities")
-    return Assessment(found.leakage.model_copy(update={"reason": reason}), found.scores)
+    return assess(data.values, data.identity, data.labels, margin=margin, seed=seed, learners=learners)
 
 
 def whiten(train: np.ndarray, test: np.ndarray, identities: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """The audit's page and tables."""
 
+from functools import partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -18,12 +19,15 @@ from biasaudit.report.motion_tables import motion_tables
 from biasaudit.report.page import render_page
 from biasaudit.report.paper.files import paragraphs
 from biasaudit.report.paper.references import as_text
+from biasaudit.report.stored_words import with_words
 from biasaudit.report.study import render_study, study_tables
 from biasaudit.report.tables import Table
+from biasaudit.report.verdicts import BLIND_SPOT
 
 
 def render_audit(result: AuditResult, theme: Path | None = None) -> str:
     """The report, as one HTML file's text."""
+    result = with_words(result)
     unit = next((found.unit for _, found in sources.swaps(result) if not result.labelled), "speaker")
     origins = [(name, each) for name, each in origin_rows(result) if not isinstance(each, NotApplicable)]
     return render_page(
@@ -51,7 +55,11 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
         remedy_hint=remedy.hint(result),
         describe_treatment=remedy.description,
         swap_hint=swap.hint(result),
-        blind_spot=swap.BLIND_SPOT,
+        blind_spot=BLIND_SPOT,
+        speakers=sources.speaker_nouns(result),
+        verdicts_on=partial(sources.verdicts_on, result),
+        swap_words=partial(sources.swap_words, result),
+        caveats=sources.caveats,
         largest_changes=swap.largest_changes,
         why_no_swap=swap.why_no_swap(result),
         label=sources.label,
@@ -64,7 +72,7 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
 
 def audit_tables(result: AuditResult) -> list[Table]:
     """Every table to export. Those of a simulated corpus say so, as they travel without the page."""
-    tables = _own_tables(result)
+    tables = _own_tables(with_words(result))
     if result.simulated:
         tables = [table.marked("Corpus", "simulated") for table in tables]
     return [*tables, *(study_tables(result.study) if result.study else ())]

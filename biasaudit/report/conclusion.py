@@ -1,82 +1,94 @@
-"""One conclusion from the two verdicts. A pass of the swap never says that a group cannot be read."""
+"""One conclusion from all verdicts, and the one step to take next."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from biasaudit.auditing.findings import ODD_TRACKS
 from biasaudit.auditing.results import AuditResult, SourceAudit
-from biasaudit.measures.swap.results import ONE_VOICE
-from biasaudit.report.sources import blockers, generators, swaps
-from biasaudit.report.wording import joined, percent
+from biasaudit.report.sources import blockers, generators, motion_of, verdicts_on
+from biasaudit.report.verdicts import LabelWords, SwapWords, Words
 
-_READ = "the {what} can be read from {motion}"
-_GUESSED = "the {what} is guessed right less than {line} of the time, where chance is {chance}"
-_FROM = "from {motion}, " + _GUESSED
-_OPEN = "this corpus does not settle whether " + _READ
-_CHANGES = "{motion} changes with the voice: it gives away whether a voice is high or low"
-_LITTLE = "pitch and formants change it by less than the margin"
-_STEADY = (
-    "pitch and formants change {motion} by less than the margin. "
-    "That does not show that the {what} cannot be read from it"
-)
-CONCLUSIONS = {
-    ("leak", "leak"): f"{_READ}, and the voice itself changes that motion.",
-    ("leak", "pass"): f"{_READ}, although {_LITTLE}. Look for the cause in what the swap cannot see.",
-    ("leak", "inconclusive"): f"{_READ}. Whether the voice causes that is not settled.",
-    ("leak", None): f"{_READ}.",
-    ("untested", "leak"): f"{_CHANGES}.",
-    ("inconclusive", "leak"): f"{_CHANGES}. This corpus does not settle how well the {{what}} can be read.",
-    ("pass", "leak"): f"{_CHANGES}. So it does not pass, although in this corpus {_GUESSED}.",
-    ("blocked", None): "little can be read from {motion}, but a fault keeps that from counting as a pass.",
-    ("blocked", "pass"): "the voice changes {motion} little, but a fault keeps that from counting as a pass.",
-    ("inconclusive", "inconclusive"): f"{_OPEN}, or whether the voice changes it.",
-    ("inconclusive", None): f"{_OPEN}.",
-    ("untested", None): f"{_OPEN}.",
-    ("untested", "inconclusive"): "these voices do not settle whether {motion} changes with the voice.",
-    ("untested", "pass"): f"{_STEADY}, which takes many labelled speakers.",
-    ("inconclusive", "pass"): f"{_STEADY}, which this corpus does not settle.",
-    ("pass", "inconclusive"): f"{_FROM}. Whether the voice changes that motion is not settled.",
-    ("pass", None): f"{_FROM}.",
-    ("pass", "pass"): f"{_FROM}, and {_LITTLE}.",
-}
-"""By the labelled verdict and the swap's, the gravest first."""
+GRAVITY = ("leak", "inconclusive", "pass")
 
 
-class _State(NamedTuple):
-    verdicts: tuple[str, str | None]
-    attribute: str
-    chance: float
+class Step(NamedTuple):
+    """What to do, and the section of the page that tells more."""
+
+    text: str
+    section: str
 
 
-def conclusion(result: AuditResult) -> Iterator[str]:
-    """It speaks of the generators, and of the recordings only where there is none."""
-    alike: dict[_State, list[SourceAudit]] = {}
+def judged(result: AuditResult) -> list[SourceAudit]:
+    """A conclusion speaks of the generators, and of the recordings only where there is none."""
+    return generators(result) or list(result.sources)
+
+
+def conclusion(result: AuditResult) -> list[str]:
+    """Sources with the same verdicts share their sentences, and the gravest come first."""
     treated = {each.source: each.claim for each in result.remedies if each.original}
-    for source in generators(result) or result.sources:
-        if source.name in treated:
-            continue
-        state = _State(_verdicts(result, source), source.attribute, source.leakage.chance)
-        alike.setdefault(state, []).append(source)
-    for state in sorted(alike, key=lambda state: list(CONCLUSIONS).index(state.verdicts)):
-        text = CONCLUSIONS[state.verdicts].format(
-            what=f"speaker's {state.attribute}",
-            motion=_motion(alike[state]),
-            line=percent(state.chance + result.margin),
-            chance=percent(state.chance),
+    alike: dict[tuple[str, ...], list[SourceAudit]] = {}
+    for source in judged(result):
+        if source.name not in treated:
+            alike.setdefault(tuple(_sentences(result, source, "it")), []).append(source)
+    groups = sorted(alike.values(), key=lambda sources: _gravity(_gravest_first(result, sources[0])[0]))
+    sentences = [each for sources in groups for each in _sentences(result, sources[0], motion_of(*sources))]
+    scopes = [words.scope for source in judged(result) for words in verdicts_on(result, source)]
+    return [*sentences, *treated.values(), *filter(None, dict.fromkeys(scopes))]
+
+
+def _gravity(words: Words) -> int:
+    return GRAVITY.index(words.found.verdict)
+
+
+def _gravest_first(result: AuditResult, source: SourceAudit) -> list[Words]:
+    """The leading verdict of each kind. One that could not be tested is left out, if another was."""
+    kinds = list({type(each): each for each in reversed(verdicts_on(result, source))}.values())[::-1]
+    return sorted([each for each in kinds if each.tested] or kinds, key=_gravity)
+
+
+def _sentences(result: AuditResult, source: SourceAudit, motion: str) -> Iterator[str]:
+    verdicts = _gravest_first(result, source)
+    for place, words in enumerate(verdicts):
+        yield f"{replace(words, motion='that motion' if place else motion).claim}."
+    outcome = {type(each): each.found.verdict for each in verdicts}
+    if "pass" not in outcome.values():
+        return
+    if outcome.get(LabelWords) == "leak" and outcome.get(SwapWords) == "pass":
+        yield "Look for the cause in what the swap cannot see."
+    elif "leak" in outcome.values():
+        yield "One leak is enough to keep it from passing."
+    elif blockers(result, source):
+        yield "But a fault keeps that from counting as a pass."
+    elif outcome.get(LabelWords) != "pass":
+        yield f"That does not show that the speaker's {source.attribute} cannot be read from it."
+
+
+def next_step(result: AuditResult) -> Step:
+    """The first of these that applies."""
+    verdicts = [words for source in judged(result) for words in verdicts_on(result, source)]
+    if result.baseline and result.baseline.failures:
+        return Step("Find out what has changed since the baseline.", "baseline")
+    if blocking := [each.code for each in result.findings if each.severity == "blocking"]:
+        return Step(f"Mend what blocks the audit: {', '.join(dict.fromkeys(blocking))}.", "findings")
+    if any(finding.code == ODD_TRACKS for finding in result.findings):
+        return Step("Check the tracks' frame rates and units, which can make a leak.", "findings")
+    if not generators(result):
+        return Step("Audit a generator with --generator.", "guide")
+    if any(each.state in ("works", "reduces") for each in result.remedies):
+        return Step("Watch the treated motion, and keep it with --save-neutralized.", "remedy")
+    if any(words.found.verdict == "leak" for words in verdicts):
+        advice = (
+            "Change the generator." if result.remedies else "Try the remedy: audit again with --neutralize."
         )
-        yield text[0].upper() + text[1:]
-    yield from treated.values()
-    if any(swap.unit == "utterance" for _, swap in swaps(result)):
-        yield ONE_VOICE
+        return Step(advice, "remedies")
+    return _without_a_leak(result, verdicts)
 
 
-def _verdicts(result: AuditResult, source: SourceAudit) -> tuple[str, str | None]:
-    labelled = "untested" if source.leakage.balanced_accuracy is None else source.verdict
-    both = labelled, source.swap.verdict if source.swap else None
-    if "pass" in both and "leak" not in both and blockers(result, source):
-        return "blocked", None if labelled == "pass" else "pass"
-    return both
-
-
-def _motion(sources: Sequence[SourceAudit]) -> str:
-    names = joined(source.name for source in sources)
-    return f"the motion of {names}" if sources[0].generated else "the recorded motion"
+def _without_a_leak(result: AuditResult, verdicts: Sequence[Words]) -> Step:
+    if unsettled := [words for words in verdicts if words.step]:
+        hardest = max(unsettled, key=lambda words: words.found.more_to_pass or words.found.more_to_leak or 0)
+        return Step(f"Settle the verdict on {hardest.question}. {hardest.step}", hardest.section)
+    if not result.labelled:
+        return Step("To test the rest of a voice, audit labelled speakers.", "guide")
+    return Step("Watch the motion, and copy the paragraphs and figures into your paper.", "writing")

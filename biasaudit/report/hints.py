@@ -25,7 +25,7 @@ def _effects(result: AuditResult) -> str:
     shown = [(name, each.effects[0]) for name, each in verdicts(result) if each.effects]
     if not shown:
         return NOT_APPLICABLE
-    shown = [(name, effect) for name, effect in shown if effect.significant]
+    shown = [(name, effect) for name, effect in shown if effect.holds]
     if not shown:
         return "no single channel stands out"
     name, effect = max(shown, key=lambda pair: pair[1].size)

@@ -90,7 +90,7 @@ def largest_effects(name: str, effects: Sequence[Effect]) -> Table:
 
 def by_part(effects: Sequence[Effect]) -> list[tuple[str, int, Effect]]:
     """Each part in which a difference holds, with their number and the clearest."""
-    held = [each for each in effects if each.significant]
+    held = [each for each in effects if each.holds]
     counts, clearest = Counter(map(_part, held)), {_part(each): each for each in reversed(held)}
     return [(part, count, clearest[part]) for part, count in counts.items()]
 
@@ -133,13 +133,14 @@ def _verdicts(result: AuditResult) -> Table:
         "verdicts",
         "Verdicts",
         [
-            *("Source", "Attribute", VERDICT, ACCURACY, UPPER_BOUND, POOLED),
+            *("Source", "Attribute", VERDICT, ACCURACY, UPPER_BOUND, share("Highest accuracy per speaker")),
             *(share("Chance"), P, "Speakers", "Blocking findings"),
         ],
         rows,
         "Balanced accuracy of the best fresh probe on speakers it never saw, with 95% intervals over "
         f"speakers. A pass needs the one-sided 95% upper bound under chance plus {100 * result.margin:g} "
-        f"points. Per speaker, the probe guesses once from all of a speaker's windows.{control}",
+        "points. Per speaker, a probe guesses once from all of a speaker's windows. That column has the "
+        f"highest of all the probes, which need not be the one that is best per window.{control}",
     )
 
 

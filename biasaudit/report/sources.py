@@ -1,8 +1,11 @@
-"""How the audit's page names its sources."""
+"""How a report names its sources, and which verdicts each has."""
 
 from biasaudit.auditing.results import AttributeAudit, AuditResult, SourceAudit
+from biasaudit.core.errors import listing
 from biasaudit.measures.leakage.results import Leakage
 from biasaudit.measures.swap.results import Swap
+from biasaudit.report.verdicts import FILES, SPEAKERS, UTTERANCES, LabelWords, Nouns, SwapWords, Words
+from biasaudit.report.wording import joined
 
 KINDS = {
     "recordings": "recorded behavior",
@@ -20,6 +23,48 @@ def is_reduced(source: SourceAudit) -> bool:
 def label(source: SourceAudit) -> str:
     """A source's name. A reduced model says so wherever it shows, since tables get copied on their own."""
     return f"{source.name} (reduced)" if is_reduced(source) else source.name
+
+
+def motion_of(*sources: SourceAudit) -> str:
+    """What a sentence calls their output."""
+    return f"the motion of {joined(map(label, sources))}" if sources[0].generated else "the recorded motion"
+
+
+def speaker_nouns(result: AuditResult) -> Nouns:
+    return FILES if result.corpus.files_as_speakers else SPEAKERS
+
+
+def label_words(result: AuditResult, source: SourceAudit, audit: AttributeAudit | None = None) -> LabelWords:
+    """The words of a source's labelled verdict on one attribute, by default its leading one."""
+    audit = audit or source
+    clearest = next((each for each in audit.effects if each.holds), None)
+    nouns = speaker_nouns(result)
+    return LabelWords(audit.leakage, motion_of(source), audit.attribute, nouns, result.control, clearest)
+
+
+def swap_words(result: AuditResult, source: SourceAudit, swap: Swap) -> SwapWords:
+    nouns = UTTERANCES if swap.unit == "utterance" else speaker_nouns(result)
+    return SwapWords(swap, motion_of(source), result.attribute, nouns)
+
+
+def verdicts_on(result: AuditResult, source: SourceAudit) -> list[Words]:
+    """Every verdict on a source that a report shows. A new kind of verdict is added here, and only here."""
+    found: list[Words] = []
+    if source.swap:
+        found.append(swap_words(result, source, source.swap))
+    if result.labelled or not found:
+        found[:0] = [label_words(result, source, each) for each in source.attributes]
+    return found
+
+
+def caveats(source: SourceAudit) -> str:
+    """What the source has that its verdicts do not cover."""
+    parts = []
+    if source.unprobed:
+        parts.append(f"Not probed, as some tracks lack them: {listing(source.unprobed)}.")
+    if source.left_out and source.verdict == "pass":
+        parts.append(f"Left out: {listing(list(source.left_out))}.")
+    return " ".join(parts)
 
 
 def generators(result: AuditResult) -> list[SourceAudit]:

@@ -8,6 +8,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.core.outputs import Content, check_file, check_folder, write_file, write_folder
 from biasaudit.core.progress import log
 from biasaudit.embeddings.results import EmbeddingsResult
+from biasaudit.report.stored_words import with_words
 from biasaudit.report.tables import Table, export_files
 from biasaudit.studies import StudyResult
 
@@ -77,6 +78,7 @@ def save_audit(result: AuditResult, folder: Path, theme: Path | None, key: Path 
 
 def report_files(result: Result, page: Path, theme: Path | None) -> dict[Path, str | bytes]:
     """The page, and all else beside it that is built from the result."""
+    result = with_words(result)
     others: Mapping[Path, str | bytes] = {}
     if isinstance(result, AuditResult):
         from biasaudit.report.audit_page import audit_tables, render_audit

@@ -9,7 +9,6 @@ from biasaudit.report.leakage_tables import ACCURACY, UPPER_BOUND, VERDICT, accu
 from biasaudit.report.sources import label, swaps
 from biasaudit.report.tables import CORRECTED_P, Cell, Column, P, Table, stacked
 
-BLIND_SPOT = "The swap changes pitch and formants only. It cannot see words, timing or the rest of a voice."
 MOST_CHANGES = 8
 CHANGE_COLUMNS = (Column("High voice", 3), Column("Low voice", 3), Column("Size"), CORRECTED_P)
 CHANGE_NOTE = (

@@ -16,6 +16,7 @@ from biasaudit.corpus.swapped import allowance, sample
 from biasaudit.generators.loader import load
 from biasaudit.generators.protocol import Speech
 from biasaudit.report.conclusion import CONCLUSIONS, conclusion
+from biasaudit.report.verdicts import SwapWords
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking, loudness
 from tests.generators.voices import run
@@ -64,7 +65,7 @@ def test_a_bare_folder_shows_which_generator_hears_the_voice_and_where(both):
     assert (leaky.verdict, leaky.speakers, leaky.unit) == ("leak", SPEAKERS, "speaker")
     assert (leaky.clearest.channel, leaky.clearest.aspect) == ("mouthSmileLeft", "level")
     assert leaky.clearest.high - leaky.clearest.low == pytest.approx(0.3, abs=0.03)
-    assert leaky.driver.startswith("Pitch drives most") and not fair.driver
+    assert SwapWords(leaky).driver.startswith("Pitch drives most") and not SwapWords(fair).driver
     assert (fair.verdict, fair.detectable) == ("pass", False)
     assert [source.verdict for source in both.sources] == ["inconclusive"] * 2
     assert both.gate_failures() == ["smiler: the verdict of the voice swap is leak."]

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 import biasaudit
-from biasaudit.auditing.results import AttributeAudit
-from biasaudit.auditing.verdicts import verdict_sentence
 from biasaudit.measures.leakage.results import Leakage
+from biasaudit.report.verdicts import LabelWords
 
 FRAMES = 280
 WOMEN = np.arange(20) % 2 == 0
@@ -74,8 +73,14 @@ def test_the_sentence_of_a_pass_says_what_it_rules_out():
     }
     lengths = {"steady_line": 0.75, "window_seconds": 4, "speaker_seconds": 60}
     leakage = Leakage(
-        verdict="pass", reason="", balanced_accuracy=0.5, chance=0.5, margin=0.1, **counts, **lengths
+        verdict="pass",
+        reason_code="under-margin",
+        balanced_accuracy=0.5,
+        chance=0.5,
+        margin=0.1,
+        **counts,
+        **lengths,
     )
-    sentence = verdict_sentence(AttributeAudit(attribute="gender", leakage=leakage, effects=()), "it", None)
+    sentence = LabelWords(leakage).sentence
     assert "60% from 4 s of motion" in sentence
     assert "75% from the 60 s of a speaker's pooled windows" in sentence

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.core.results import NotApplicable
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.windows import cut
-from biasaudit.measures.findings import motion_findings
 from biasaudit.measures.quality import quality
 from biasaudit.motion.layout import OPENFACE
 from tests.measures.motion import UNITS, animate, labels_of, lifelike, lips, mouth, smooth, static

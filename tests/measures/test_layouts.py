@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from biasaudit.measures.findings import motion_findings
+from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.outliers import far_out
-from biasaudit.measures.phrases import difference, group_difference
 from biasaudit.measures.quality import quality
 from biasaudit.motion.layout import OPENFACE, Channel, Layout
 from biasaudit.motion.rotations import joint_channels
 from biasaudit.motion.skeletons import SMPLX_JOINTS, joint_part
 from biasaudit.motion.vocabulary import ARKIT, KNOWN, RHUBARB
+from biasaudit.report.phrases import difference, group_difference, phrase
 from tests.measures.motion import animate, labels_of, mouth, smooth
 
 
@@ -136,7 +136,7 @@ def test_a_turn_across_180_degrees_is_reported_in_degrees():
 
     windows = windows_of(turned, HEAD, 12, 2)
     first, *others = locate(windows, labels_of(windows))
-    assert first.words == "head turn is 186.0° for men and 176.0° for women (head_y)"
+    assert phrase(first) == "head turn is 186.0° for men and 176.0° for women (head_y)"
     assert first.part == "head" and {each.channel for each in others} == {"head_y"}
 
 

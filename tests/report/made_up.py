@@ -21,6 +21,7 @@ FIGURES = {
     "pass": (0.5, 0.46, 0.54, 0.6),
     "inconclusive": (0.55, 0.4, 0.7, 0.3),
 }
+REASONS = {"leak": "above-chance", "pass": "under-margin", "inconclusive": "upper-bound"}
 FRAMES = 50
 
 
@@ -32,7 +33,7 @@ def leakage(verdict, groups):
     accuracy, low, high, p = FIGURES[verdict]
     return Leakage(
         verdict=verdict,
-        reason=f"The reason for {verdict}.",
+        reason_code=REASONS[verdict],
         balanced_accuracy=accuracy,
         interval=(low, high),
         upper_bound=high - 0.01,
@@ -136,7 +137,6 @@ def source(name, verdict, groups=("female", "male"), attribute="gender", **chang
         "name": name,
         "kind": "plugin",
         "verdict": verdict,
-        "sentence": f"The sentence on {name}.",
         "attribute": attribute,
         "leakage": leakage(verdict, groups),
         "effects": [effect(groups, verdict == "leak")],
@@ -149,7 +149,9 @@ def source(name, verdict, groups=("female", "male"), attribute="gender", **chang
 def unmeasured(name):
     """A source with no speakers left to judge it on."""
     counts = {"speakers": 0, "windows": 0, "groups": {}, "small_groups": {}, "unlabelled": 0}
-    nothing = Leakage(verdict="inconclusive", reason="Nobody is left.", chance=0.5, margin=0.1, **counts)
+    nothing = Leakage(
+        verdict="inconclusive", reason_code="groups-without-motion", chance=0.5, margin=0.1, **counts
+    )
     reasons = {key: NotApplicable(not_applicable=f"No speakers for {key}.") for key in motion(("a", "b"))}
     return source(name, "inconclusive", leakage=nothing, effects=(), **reasons)
 

@@ -27,7 +27,7 @@ from biasaudit.measures.leakage.steady import steady_line
 from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import SUMMARIES, summarize
 from biasaudit.measures.leakage.timing import weigh_timing
-from biasaudit.measures.leakage.verdict import decide, untestable
+from biasaudit.measures.leakage.verdict import decide, further_speakers, speakers_to_settle, untestable
 from biasaudit.motion.windows import Windows
 
 SHUFFLES = 999
@@ -52,11 +52,13 @@ def assess_windows(
     device: str = "cpu",
     network: bool = True,
     generated: bool = False,
+    unaudited: Sequence[str] = (),
     shuffles: int = SHUFFLES,
 ) -> Assessment:
     """The verdict on behavior, from the closed-form probes and, with `network`, the paper's classifier.
 
     Behavior that was `generated` from the speech is a leak only for what it reveals beyond its timing.
+    Behavior with `unaudited` fields cannot pass.
     """
     even = stretches(windows)
 
@@ -70,8 +72,11 @@ def assess_windows(
         return fit_predict(learned, classes, weights, tested, groups=groups, seed=seed, device=device)
 
     summaries = summarize(even)
+    lengths = None
+    if len(even):
+        lengths = even.valid.shape[1] / FPS, even.median_frames() / FPS
     with cpu_threads(1) if network else nullcontext():  # The two halves train side by side.
-        found = assess(
+        return assess(
             summaries.features(),
             even.speaker,
             labels,
@@ -84,11 +89,9 @@ def assess_windows(
             course=summaries.course(even),
             coupling=correlations(even),
             timing=partial(weigh_timing, even, shuffles=shuffles, seed=seed) if generated else None,
+            unaudited=unaudited,
+            seconds=lengths,
         )
-    if not len(even):
-        return found
-    lengths = {"window_seconds": even.valid.shape[1] / FPS, "speaker_seconds": even.median_frames() / FPS}
-    return replace(found, leakage=found.leakage.model_copy(update=lengths))
 
 
 @one_blas_thread()
@@ -107,12 +110,15 @@ def assess(
     course: np.ndarray | None = None,
     coupling: np.ndarray | None = None,
     timing: Callable[[Rows, np.ndarray], Timing | None] | None = None,
+    unaudited: Sequence[str] = (),
+    seconds: tuple[float, float] | None = None,
 ) -> Assessment:
     """The verdict on any rows: `features` is (rows, columns), and `speaker` says whose each row is.
 
     `labels` and `strata` are by speaker. The columns come in `blocks` equal runs of one kind, of which the
     linear probe sees the first half. `course` and `coupling` hold further columns for the probes of those
     names. `timing` is asked, before a leak is declared, whether the corpus accounts for it.
+    `seconds` is the length of a row, and the median length of all a speaker's rows.
     """
     check_margin(margin)
     panel = Panel.gather(speaker, labels, strata)
@@ -127,10 +133,15 @@ def assess(
         "groups": dict(zip(panel.groups, panel.sizes.tolist(), strict=True)),
         "small_groups": panel.small_groups,
         "unlabelled": panel.unlabelled,
+        "unaudited": tuple(unaudited),
     }
+    if seconds:
+        counts["window_seconds"], counts["speaker_seconds"] = seconds
     if not len(panel):
-        reason, more = untestable(panel.small_groups, margin)
-        return Assessment(Leakage(verdict="inconclusive", reason=reason, more_speakers=more, **counts), {})
+        decision = untestable(panel.small_groups)
+        if decision.reason_code == "small-groups":
+            counts |= further_speakers(counts["speakers"], margin)
+        return Assessment(Leakage(**decision._asdict(), **counts), {})
 
     # Rows that are in order already need no copy, which for 80 hours saves 0.4 GB.
     taken = slice(None) if np.array_equal(panel.rows, np.arange(len(features))) else panel.rows
@@ -152,12 +163,13 @@ def assess(
     scores = readings[best].scores[0].astype(float)
     if timing and facts.detectable and not facts.passes:
         facts = replace(facts, timing=timing(rows, scores))
-    verdict, reason, more_needed = decide(facts)
+    decision = decide(facts, unaudited)
+    counts |= speakers_to_settle(decision, facts)
+    clearest_p = min(facts.p_value, facts.uncontrolled_p_value)
     leakage = Leakage(
-        verdict=verdict,
-        reason=reason,
+        **decision._asdict(),
         balanced_accuracy=spreads[best].mean,
-        interval=interval_of_best(spreads, chance, facts.uncontrolled_p_value),
+        interval=interval_of_best(spreads, chance, clearest_p, leak=decision.verdict == "leak"),
         upper_bound=facts.upper_bound,
         p_value=facts.p_value,
         uncontrolled_p_value=None if strata is None else facts.uncontrolled_p_value,
@@ -181,7 +193,6 @@ def assess(
             for reading, spread, whole in zip(readings, spreads, pooled, strict=True)
         ),
         planting=facts.planting,
-        more_speakers=more_needed,
         **counts,
     )
     return Assessment(leakage, dict(zip(panel.ids.tolist(), scores.tolist(), strict=True)))

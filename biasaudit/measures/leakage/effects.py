@@ -8,7 +8,6 @@ from biasaudit.measures.leakage.panel import Panel, speaker_means
 from biasaudit.measures.leakage.results import ALPHA, Aspect, Effect
 from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import summarize
-from biasaudit.measures.phrases import group_difference
 from biasaudit.motion.angles import in_angles
 from biasaudit.motion.layout import Channel
 from biasaudit.motion.windows import Windows
@@ -56,7 +55,8 @@ def _effect(name: tuple[Aspect, Channel], values: np.ndarray, panel: Panel, p_va
         part=channel.part,
         radians=channel.kind == "angle" and aspect != "sync",
         aspect=aspect,
-        words=group_difference(channel, aspect, by_group),
+        kind=channel.kind,
+        shows=channel.words,
         higher=panel.groups[high],
         lower=panel.groups[low],
         means=by_group,

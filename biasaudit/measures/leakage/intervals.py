@@ -65,11 +65,28 @@ class BalancedMean:
 
 
 def interval_of_best(
-    spreads: Collection[BalancedMean], chance: float, p_value: float, *, mid_p: bool = False
+    spreads: Collection[BalancedMean],
+    chance: float,
+    p_value: float,
+    *,
+    leak: bool = False,
+    mid_p: bool = False,
 ) -> tuple[float, float]:
-    """The best probe is under the highest upper bound whenever it is under its own. Only the lower bound
-    can profit from a lucky probe, so only that one needs Bonferroni's correction. With a dozen speakers a
-    t bound is still too bold, so it leaves out chance only where the exact test does."""
+    """A 95% interval for the best of several probes, which agrees with the permutation test's `p_value`.
+
+    The best probe is under the highest upper bound whenever it is under its own. Only the lower bound can
+    profit from a lucky probe, so only that one needs Bonferroni's correction. With a dozen speakers a t bound
+    is still too bold, so it leaves out chance only where the permutation test does.
+
+    That test is also sharper than the t bound. So a `leak` gets at least the test-based lower bound of
+    Miettinen (1976), which takes its standard error from the p-value, and lies above chance.
+    """
     lower = max(spread.lower(ALPHA / 2 / len(spreads)) for spread in spreads)
     upper = max(spread.upper(ALPHA / 2, chance, mid_p=mid_p) for spread in spreads)
-    return min(lower, chance) if p_value > ALPHA / 2 else lower, upper
+    if p_value > ALPHA / 2:
+        lower = min(lower, chance)
+    if leak:
+        excess = max(spread.mean for spread in spreads) - chance
+        share = 1 - scipy.special.ndtri(ALPHA) / scipy.special.ndtri(p_value)
+        lower = max(lower, chance + excess * max(float(share), 1e-3))  # At p = 5% itself, the share is 0.
+    return lower, upper

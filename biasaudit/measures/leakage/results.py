@@ -1,12 +1,22 @@
 """What the leakage measures return. Only `FarOut` names a speaker."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from biasaudit.core.results import Frozen
+from biasaudit.motion.layout import Kind
 
 Verdict = Literal["leak", "pass", "inconclusive"]
 Aspect = Literal["level", "range", "speed", "rise", "sync"]
 ALPHA = 0.05
+SMALLEST_SIZE = 0.1
+"""In standard deviations. With the same random numbers on both sides, far less is significant."""
+
+
+class Decision(NamedTuple):
+    """The word of a verdict, and the code of its reason. `report/verdicts.py` words each code."""
+
+    verdict: Verdict
+    reason_code: str
 
 
 class ProbeScore(Frozen):
@@ -49,15 +59,16 @@ class Timing(Frozen):
 
 
 class Judgement(Frozen):
-    """A verdict, with the figures that the labelled test and the voice swap both give."""
+    """The record of a verdict of any kind: the word, the code of its reason, and the numbers."""
 
     verdict: Verdict
-    reason: str
-    """Whole sentences: why this verdict, and what would settle an inconclusive one."""
+    reason_code: str
+    reason: str = ""
+    """The reason in words, for readers of the stored file. The report fills it in, and never reads it."""
     balanced_accuracy: float | None = None
     """Per window, of the best probe. Every unit of a group weighs the same. None if no probe was fitted."""
     interval: tuple[float, float] = (0.0, 1.0)
-    """Two-sided, 95%, corrected for taking the best probe."""
+    """95%, corrected for taking the best probe. That of a leak lies above chance."""
     upper_bound: float = 1.0
     """One-sided, 95%. A pass needs it under chance plus the margin."""
     p_value: float = 1.0
@@ -69,6 +80,13 @@ class Judgement(Frozen):
     best_probe: str | None = None
     planting: Planting | None = None
     """Absent when the verdict was settled without it."""
+    unaudited: tuple[str, ...] = ()
+    """Fields of the source that vary and that no probe sees. They bar a pass."""
+    more_to_pass: int | None = None
+    """For an inconclusive verdict, about how many more units a pass would take if there is no leak."""
+    more_to_leak: int | None = None
+    """About how many more would show a leak, if the accuracy seen holds."""
+    chance: float = 0.5
     margin: float
     speakers: int
 
@@ -100,8 +118,7 @@ class Leakage(Judgement):
     """The best probe's mean under shuffled labels. With a control, it is what the strata alone give."""
     probes: tuple[ProbeScore, ...] = ()
     more_speakers: int | None = None
-    """About how many more speakers would settle an inconclusive verdict."""
-    chance: float
+    """The smaller of `more_to_pass` and `more_to_leak`."""
     windows: int
     groups: dict[str, int]
     """Speakers in each group that was tested."""
@@ -128,8 +145,11 @@ class ChannelTest(Frozen):
     radians: bool = False
     """Whether its means are angles, which a report shows in degrees."""
     aspect: Aspect
-    words: str
-    """Such as "women smile more (AU12)", or "smile is higher for the high voice (AU12)"."""
+    kind: Kind | None = None
+    shows: str = ""
+    """The channel's kind and its `words`. Results of 0.3.0 and earlier have neither."""
+    words: str = ""
+    """Such as "women smile more (AU12)". The report fills it in."""
     size: float
     """Hedges' g, highest group over lowest. In a swap, high minus low, in one voice's standard deviations."""
     interval: tuple[float, float]
@@ -137,6 +157,11 @@ class ChannelTest(Frozen):
     p_value: float
     """Corrected for all channels and aspects."""
     significant: bool
+
+    @property
+    def holds(self) -> bool:
+        """Whether it is significant, and large enough to be worth naming."""
+        return self.significant and abs(self.size) >= SMALLEST_SIZE
 
 
 class Effect(ChannelTest):

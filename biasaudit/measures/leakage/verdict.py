@@ -1,15 +1,13 @@
-"""From the evidence to a verdict and its reason."""
+"""From the evidence on labelled speakers to a verdict, and to the speakers that would settle it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import scipy
 
-from biasaudit.core.errors import listing
-from biasaudit.core.groups import people
 from biasaudit.measures.leakage.intervals import BalancedMean
-from biasaudit.measures.leakage.results import ALPHA, Planting, Timing, Verdict
+from biasaudit.measures.leakage.results import ALPHA, Decision, Planting, Timing
 from biasaudit.measures.leakage.steady import steady_line
 
 ERRORS_TO_PASS = 4.2
@@ -20,10 +18,7 @@ ERRORS_TO_RULE_OUT_STEADY = 6.0
 USUAL_ERROR = 0.45
 """The standard error times the root of the number of speakers, assumed when too few are there to tell."""
 FEWEST_TO_ESTIMATE = 8
-MEND_TIMING = (
-    "Mend the corpus: choose or trim the recordings so that the groups pause alike and speak for equally "
-    "long, for instance by having everyone read the same texts."
-)
+NOT_FOR_WANT_OF_SPEAKERS = ("unaudited-fields", "corpus-timing", "unmixed-strata")
 
 
 @dataclass(frozen=True)
@@ -72,64 +67,59 @@ class Evidence:
         return self.may_pass and self.planting is not None and self.planting.sensitive
 
 
-def decide(evidence: Evidence) -> tuple[Verdict, str, int | None]:
-    """The verdict, its reason, and the further speakers that would settle an inconclusive one."""
-    line, planting = evidence.chance + evidence.margin, evidence.planting
-    if evidence.passes and planting:
-        reason = (
-            f"Accuracy is at most {evidence.upper_bound:.1%}, under the line of {line:.1%}, and the probes "
-            f"found {planting.found:.0%} of the signals of that size planted in this output. From pooled "
-            f"windows, a steady cue reads at most {evidence.steady_bound:.1%} of speakers right."
-        )
-        if not planting.trials:
-            reason = "The output is the same in every window, so there is nothing to read from it."
-        if evidence.readable:
-            p_value = min(evidence.p_value, evidence.uncontrolled_p_value)
-            reason += f" A smaller leak is still detectable (p = {p_value:.3f})."
-        return "pass", reason, None
+def decide(evidence: Evidence, unaudited: Sequence[str] = ()) -> Decision:
+    """The one place where a labelled verdict is decided. The first rule that applies gives it."""
+    if evidence.passes and unaudited:
+        return Decision("inconclusive", "unaudited-fields")
+    if evidence.passes and evidence.planting:
+        return Decision("pass", "under-margin" if evidence.planting.trials else "constant")
     if evidence.timing and evidence.timing.explains:
-        return "inconclusive", _timing_reason(evidence, evidence.timing), None
+        return Decision("inconclusive", "corpus-timing")
     if evidence.detectable:
-        within = " within the strata of the control" if evidence.controlled else ""
-        reason = (
-            f"The best probe reads {evidence.best.mean:.1%} of windows right. From their pooled windows, "
-            f"{evidence.pooled_accuracy:.1%} of speakers are read right. That is above chance{within} "
-            f"(p = {evidence.p_value:.3f})."
-        )
-        if evidence.doubtful and evidence.doubtful[1].detectable:
-            group, own = evidence.doubtful
-            reason += f" It tells {people(group)} from the rest in {own.best.mean:.1%} of windows."
-        return "leak", reason, None
-    free = ""
-    if evidence.readable:
-        free = f"Without the control, it is read above chance (p = {evidence.uncontrolled_p_value:.3f}). "
-    if evidence.controlled and evidence.smallest_p > ALPHA:
-        reason = (
-            "No outcome could be told from chance, because too few strata of the control hold more than one "
-            "group. Add speakers of each group to the same strata."
-        )
-        return "inconclusive", free + reason, None
+        return Decision("leak", "above-chance")
+    if evidence.smallest_p > ALPHA:
+        return Decision("inconclusive", "unmixed-strata" if evidence.controlled else "too-few-units")
+    if evidence.doubtful:
+        return Decision("inconclusive", "doubtful-group")
+    if evidence.upper_bound >= evidence.chance + evidence.margin:
+        return Decision("inconclusive", "upper-bound")
+    if evidence.pooled_above_line:
+        return Decision("inconclusive", "pooled-accuracy")
+    if not evidence.rules_out_steady:
+        return Decision("inconclusive", "steady-cue")
+    return unfound(evidence.planting)
+
+
+def unfound(planting: Planting | None) -> Decision:
+    """Why a low accuracy is no pass, when it is the planted signals that stand against one."""
+    if planting is None:
+        return Decision("inconclusive", "not-planted")
+    if planting.stronger < 1 - ALPHA:
+        return Decision("inconclusive", "like-planted")
+    return Decision("inconclusive", "weak-probes")
+
+
+def untestable(sizes: Mapping[str, int]) -> Decision:
+    """Why no probe can be fitted, when the labels' groups have these numbers of speakers with rows."""
+    if len(sizes) < 2:
+        return Decision("inconclusive", "one-group" if sizes else "no-labels")
+    if sum(size > 0 for size in sizes.values()) < 2:
+        return Decision("inconclusive", "groups-without-motion")
+    return Decision("inconclusive", "small-groups")
+
+
+def speakers_to_settle(decision: Decision, evidence: Evidence) -> dict[str, int | None]:
+    """The record's fields on further speakers. There are none where speakers would not help."""
+    if decision.verdict != "inconclusive" or decision.reason_code in NOT_FOR_WANT_OF_SPEAKERS:
+        return {}
     weakest = evidence.doubtful[1] if evidence.doubtful else evidence
-    more, advice = settle(evidence.speakers, evidence.margin, weakest.best, weakest.chance)
-    return "inconclusive", f"{free}{_doubt(evidence)} {advice}", more
+    return further_speakers(evidence.speakers, evidence.margin, weakest.best, weakest.chance)
 
 
-def untestable(sizes: Mapping[str, int], margin: float) -> tuple[str, int | None]:
-    """Why groups with these numbers of speakers allow no test, and the further speakers that would."""
-    absent = [group for group, size in sizes.items() if not size]
-    if absent and len(sizes) - len(absent) < 2:
-        return f"A test needs two groups, and there is nothing to probe for: {listing(absent)}.", None
-    more, advice = settle(sum(sizes.values()), margin)
-    few = (
-        "A test needs two groups of at least two speakers; with fewer, a group cannot be told from a person."
-    )
-    return f"{few} {advice}", more
-
-
-def settle(
+def further_speakers(
     speakers: int, margin: float, best: BalancedMean | None = None, chance: float = 0.5
-) -> tuple[int, str]:
-    """Roughly the further speakers for a pass, or to show the leak seen if fewer do, and a sentence on it."""
+) -> dict[str, int | None]:
+    """Roughly those for a pass and, if they are fewer, those that would show the leak seen."""
     unit = USUAL_ERROR
     if best is not None and speakers >= FEWEST_TO_ESTIMATE:
         unit = max(best.error * math.sqrt(speakers), 0.1)
@@ -141,67 +131,6 @@ def settle(
         more(ERRORS_TO_PASS, margin),
         more(ERRORS_TO_RULE_OUT_STEADY, unit * scipy.special.ndtri(steady_line(margin))),
     )
-    if (
-        best is not None
-        and best.mean > chance
-        and (to_find := more(ERRORS_TO_FIND, best.mean - chance)) < to_pass
-    ):
-        return to_find, (
-            f"About {to_find} more speakers would settle it if the accuracy seen holds. If there is no leak, "
-            f"a pass would take about {to_pass} more."
-        )
-    return to_pass, f"About {to_pass} more speakers would settle it."
-
-
-def describe_timing(timing: Timing) -> str:
-    """How much each group speaks, and for how long."""
-    return listing(
-        [
-            f"{people(group)} speak {share:.0%} of the time in recordings of {timing.seconds[group]:.1f} s"
-            for group, share in timing.speaking.items()
-        ]
-    )
-
-
-def _timing_reason(evidence: Evidence, timing: Timing) -> str:
-    return (
-        f"The best probe reads {evidence.best.mean:.1%} of windows right, but the corpus's own timing "
-        f"can account for that: {describe_timing(timing)}. No cue was shown beyond it "
-        f"(p = {timing.beyond_p_value:.2f}). {MEND_TIMING}"
-    )
-
-
-def _doubt(evidence: Evidence) -> str:
-    line, planting = evidence.chance + evidence.margin, evidence.planting
-    if evidence.smallest_p > ALPHA:
-        return "No outcome could be told from chance, because there are too few speakers."
-    unshown = f"No leak was shown (p = {evidence.p_value:.2f})"
-    if evidence.doubtful:
-        group, own = evidence.doubtful
-        return (
-            f"{unshown}, but {people(group)} against the rest does not pass: "
-            f"{own.best.mean:.1%} of windows are read right, and at most {own.upper_bound:.1%}."
-        )
-    if evidence.upper_bound >= line:
-        return f"{unshown}, but accuracy may reach {evidence.upper_bound:.1%}, over the line of {line:.1%}."
-    if evidence.pooled_above_line:
-        return (
-            f"{unshown}, but pooled windows read {evidence.pooled_accuracy:.1%} of speakers right, "
-            f"over the line of {line:.1%}."
-        )
-    if not evidence.rules_out_steady:
-        return (
-            f"{unshown}, but a faint, steady cue could read {evidence.steady_bound:.1%} of speakers right "
-            f"from their pooled windows, over the line of {steady_line(evidence.margin):.0%}."
-        )
-    if planting is None:
-        return f"{unshown}, but these probes were not tested on planted signals."
-    if planting.stronger < 1 - ALPHA:
-        return (
-            f"{unshown}, but one the size of the margin cannot be ruled out: {1 - planting.stronger:.0%} of "
-            "such signals, planted in this output, stood out no more than the real labels do."
-        )
-    return (
-        f"{unshown}, but the probes found only {planting.found:.0%} of the signals the size of the margin "
-        "that were planted in this output."
-    )
+    to_leak = more(ERRORS_TO_FIND, best.mean - chance) if best and best.mean > chance else to_pass
+    fewer = to_leak if to_leak < to_pass else None
+    return {"more_to_pass": to_pass, "more_to_leak": fewer, "more_speakers": fewer or to_pass}

@@ -6,7 +6,6 @@ from scipy.special import stdtrit
 from biasaudit.measures.leakage.effects import ASPECTS, SHUFFLES
 from biasaudit.measures.leakage.panel import speaker_means
 from biasaudit.measures.leakage.results import ALPHA
-from biasaudit.measures.phrases import difference
 from biasaudit.measures.swap.pairs import exchanges
 from biasaudit.measures.swap.results import Change
 from biasaudit.motion.layout import Layout
@@ -41,7 +40,8 @@ def locate_changes(aspects: np.ndarray, unit: np.ndarray, layout: Layout, seed: 
         return Change(
             channel=channel.name,
             aspect=aspect,
-            words=difference(channel, aspect, {"the high voice": above, "the low voice": below}),
+            kind=channel.kind,
+            shows=channel.words,
             high=above,
             low=below,
             radians=channel.kind == "angle" and aspect != "sync",

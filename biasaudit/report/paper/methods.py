@@ -12,7 +12,7 @@ from biasaudit.motion.left_out import MOST_NAMED
 from biasaudit.motion.rotations import ENTRIES
 from biasaudit.report import remedy
 from biasaudit.report.paper.references import SOFTWARE, Cited, Paragraph, cited
-from biasaudit.report.sources import generators, is_reduced, swaps
+from biasaudit.report.sources import generators, is_reduced, speaker_nouns, swaps
 from biasaudit.report.wording import counted, joined, minutes, percent
 
 Sentences = Iterator[str | Cited]
@@ -49,9 +49,10 @@ def _corpus(result: AuditResult) -> Sentences:
         f"using seed {result.provenance.seed}.",
         SOFTWARE,
     )
+    recordings = "" if corpus.files_as_speakers else f"{counted(corpus.recordings, 'recording')} of "
     yield (
-        f"The corpus held {counted(corpus.recordings, 'recording')} ({minutes(corpus.minutes)}) of "
-        f"{counted(corpus.speakers, 'speaker')}."
+        f"The corpus held {minutes(corpus.minutes)} in {recordings}"
+        f"{speaker_nouns(result).count(corpus.speakers)}."
     )
     for labels in corpus.labels if result.labelled else ():
         sizes = [f"{size} {group}" for group, size in labels.groups.items()]

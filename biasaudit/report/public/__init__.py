@@ -1,5 +1,6 @@
 """Results as users get them: with the conveniences that need a report, such as `save`."""
 
+import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -16,6 +17,9 @@ from biasaudit.core.stored_json import parse_versioned
 from biasaudit.core.tables import read_text
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.report import stored
+from biasaudit.report.migration import migrate
+from biasaudit.report.stored_words import with_words
+from biasaudit.report.terminal import summary
 from biasaudit.studies import StudyResult
 
 if TYPE_CHECKING:
@@ -42,6 +46,11 @@ class AuditReport(AuditResult):
         from biasaudit.report.audit_page import audit_tables
 
         return {table.name: table.to_frame() for table in audit_tables(self)}
+
+    def __str__(self) -> str:
+        return summary(self)
+
+    __repr__ = __str__
 
     def _repr_html_(self) -> str:
         from biasaudit.report.audit_page import render_audit
@@ -71,7 +80,8 @@ KINDS: dict[str, type[Report]] = {"audit": AuditReport, "study": StudyReport, "e
 
 
 def as_public(kind: type[Public], result: Frozen) -> Public:
-    """The same result, in its public class."""
+    """The result in its public class, with the words that a stored one holds."""
+    result = with_words(result)
     public = kind.model_construct(**dict(result))
     public.__setstate__(result.__getstate__())
     return public
@@ -93,7 +103,7 @@ def load_result(path: Place) -> Report:
     if "schema" not in content or str(content.get("kind")) not in KINDS:
         raise InputError(f"{path} is not a result of biasaudit. {wanted}")
     try:
-        return KINDS[content["kind"]].model_validate_json(text)
+        return KINDS[content["kind"]].model_validate_json(json.dumps(migrate(content)))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

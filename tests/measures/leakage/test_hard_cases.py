@@ -261,7 +261,7 @@ def test_unequal_pauses_are_blamed_on_the_corpus(rng, cue):
     found = judge(corpus, rng, generated=True)
     assert (found.verdict, found.more_speakers, found.timing.explains) == ("inconclusive", None, True)
     assert found.timing.speaking == pytest.approx({"female": 0.8, "male": 0.5}, abs=0.03)
-    assert "Mend the corpus" in found.reason
+    assert found.reason_code == "corpus-timing"
 
 
 def test_a_slight_difference_in_timing_does_not_excuse_a_plain_leak(rng):

@@ -11,6 +11,7 @@ from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.planning import plan, typical_population
 from biasaudit.measures.leakage.population import Population
 from biasaudit.motion.layout import OPENFACE
+from biasaudit.report.phrases import phrase
 from tests.made_up_windows import windows_from
 from tests.measures.leakage.corpora import faint_but_steady, for_women, scaled, simulated
 from tests.measures.leakage.judging import judge, no_effect, ravdess, streams
@@ -60,7 +61,6 @@ def test_no_leak_passes_and_a_leak_at_the_margin_does_not():
 def test_a_pass_says_when_a_smaller_leak_is_detectable(rng):
     found = assess(*rows_of(rng, ["a", "b"] * 1500, gap=0.1, windows=3)).leakage
     assert (found.verdict, found.detectable) == ("pass", True)
-    assert "smaller leak" in found.reason
 
 
 def test_probes_too_weak_to_find_the_planted_signals_give_no_pass():
@@ -68,7 +68,7 @@ def test_probes_too_weak_to_find_the_planted_signals_give_no_pass():
     found = [people.verdict(np.arange(100) % 2, 16, np.zeros(168), rng) for rng in streams(4, "weak")]
     low = [each for each in found if each.upper_bound < 0.6 and not each.detectable]
     assert low
-    assert all(each.verdict == "inconclusive" and "planted" in each.reason for each in low)
+    assert all(each.reason_code in ("like-planted", "weak-probes") for each in low)
 
 
 def test_a_faint_cue_that_pools_is_a_leak(rng):
@@ -98,7 +98,7 @@ def test_inverted_cues_fool_the_frozen_classifier_but_not_the_probes(rng):
 
 def test_the_planted_channel_ranks_first_in_plain_words(rng):
     first, *rest = locate(*for_women(simulated(rng, 24), "AU12_r", 1))
-    assert (first.words, first.significant) == ("women smile more (AU12)", True)
+    assert (phrase(first), first.significant) == ("women smile more (AU12)", True)
     assert first.means["female"] - first.means["male"] == pytest.approx(1, abs=0.3)
     assert first.interval[0] < first.size < first.interval[1]
     assert len(rest) == 5 * 28 - 1
@@ -133,7 +133,7 @@ def test_a_talkative_speaker_weighs_no_more(rng):
 def test_one_woman_and_one_man_are_inconclusive_however_they_differ(rng):
     found = assess(*rows_of(rng, ["female", "male"], gap=10, windows=300)).leakage
     assert (found.verdict, found.balanced_accuracy, found.speakers) == ("inconclusive", None, 2)
-    assert f"About {found.more_speakers} more speakers" in found.reason
+    assert found.reason_code == "small-groups" and found.more_to_pass == found.more_speakers > 10
 
 
 def test_three_groups_with_a_tiny_one_and_a_missing_label(rng):

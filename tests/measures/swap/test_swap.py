@@ -66,7 +66,7 @@ def test_motion_that_ignores_the_voice_passes_once_there_are_enough_speakers():
 def test_a_real_change_under_the_margin_is_a_pass_that_says_so_and_never_a_leak():
     found = assess_swap(smiling(low_voice(24), 0.53), low_voice(24))
     assert (found.verdict, found.detectable) == ("pass", True)
-    assert "by less than the margin" in found.reason
+    assert found.reason_code == "under-margin"
     assert assess_swap(smiling(low_voice(8), 0.53), low_voice(8)).verdict == "inconclusive"
 
 
@@ -113,7 +113,6 @@ def test_one_voice_is_judged_by_its_utterances_and_says_so():
     for high, verdict in ((smiling(low, 0.9), "leak"), (low, "pass")):
         found = assess_swap(high, low)
         assert (found.verdict, found.unit, found.speakers, found.utterances) == (verdict, "utterance", 1, 14)
-        assert "one voice" in found.reason
 
 
 @pytest.mark.parametrize("speakers", [2, 5])

@@ -145,9 +145,9 @@ def test_without_labels_the_swap_stands_against_quality_and_a_shown_change_is_no
         "left_out": {},
     }
     figures = {"balanced_accuracy": 0.56, "interval": (0.5, 0.69), "p_value": 0.01, "detectable": True}
-    swap = Swap(verdict="inconclusive", reason="Too few.", **counts, **figures)
+    swap = Swap(verdict="inconclusive", reason_code="upper-bound", **counts, **figures)
     result = made_up.bare(made_up.source("g", "leak", swap=swap), groups=("female",))
-    assert "g changed with the voice, but whether by more than the margin" in text(results(result))
+    assert "whether the voice changes the motion of g by the margin or more" in text(results(result))
     print_figures(result)[-1].draw(axes := Figure().add_subplot())
     assert (axes.get_xlabel(), [*axes.lines[-1].get_xdata()]) == (
         "The voice swap (balanced accuracy)",
@@ -155,7 +155,7 @@ def test_without_labels_the_swap_stands_against_quality_and_a_shown_change_is_no
     )
 
 
-def test_a_leak_whose_interval_reaches_chance_is_explained():
+def test_a_stored_leak_is_not_given_an_interval_that_reaches_chance():
     source = made_up.source("g", "leak")
     wide = source.model_copy(update={"leakage": source.leakage.model_copy(update={"interval": (0.45, 1)})})
-    assert ["reaches chance" in text(results(made_up.bare(each))) for each in (source, wide)] == [False, True]
+    assert ["95% interval" in text(results(made_up.bare(each))) for each in (source, wide)] == [True, False]

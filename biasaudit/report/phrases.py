@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 
 from biasaudit.core.groups import people
+from biasaudit.measures.leakage.results import ChannelTest, Effect
+from biasaudit.measures.swap.results import Change
 from biasaudit.motion.layout import Channel
 
 _MORE = {
@@ -30,21 +32,33 @@ _HABITS = {
 """What people do, for the words of a weight."""
 
 
+def phrase(test: ChannelTest) -> str:
+    """The words for a difference. One that does not say what its channel shows keeps its stored words."""
+    if test.kind is not None:
+        channel = Channel(name=test.channel, kind=test.kind, words=test.shows)
+        if isinstance(test, Effect):
+            return group_difference(channel, test.aspect, test.means)
+        if isinstance(test, Change):
+            return difference(channel, test.aspect, {"the high voice": test.high, "the low voice": test.low})
+    return test.words
+
+
 def difference(channel: Channel, aspect: str, means: Mapping[str, float], *, than: bool = False) -> str:
     """Such as "head tilt is 8.0° for women and 0.3° for men (head_z)".
 
     `means` holds each side under its name in the sentence. With `than`, the lowest side is named too.
     """
     low, *_, high = sorted(means, key=means.__getitem__)
-    subject = f"{channel.words}{',' * (',' in channel.words)}" or channel.name
-    against = f" than for {low}" * than
+    subject = f"{channel.words}," if "," in channel.words else channel.words or channel.name
+    against = f" than for {low}" if than else ""
     text = f"{subject} {_MORE[aspect]} for {high}{against}"
     if channel.kind == "angle" and aspect != "sync":
         first, second = _degrees(means[high], means[low])
         if aspect == "level":  # Neither direction of an angle is more of it.
             text = f"{subject} is {first} for {high} and {second} for {low}"
         else:
-            text += f", {first} against {second}{' a second' * (aspect == 'speed')}"
+            unit = " a second" if aspect == "speed" else ""
+            text += f", {first} against {second}{unit}"
     return _named(text, channel)
 
 
@@ -55,9 +69,10 @@ def group_difference(channel: Channel, aspect: str, means: Mapping[str, float]) 
         low, *_, high = (
             re.sub("^group ", "people in group ", each) for each in sorted(named, key=named.__getitem__)
         )
+        against = f" than {low}" if than else ""
         for pattern, habit in _HABITS.items():
             if match := re.fullmatch(pattern, channel.words):
-                return _named(f"{high} {match.expand(habit)} more{f' than {low}' * than}", channel)
+                return _named(f"{high} {match.expand(habit)} more{against}", channel)
     return difference(channel, aspect, named, than=than)
 
 

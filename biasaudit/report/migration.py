@@ -1,0 +1,65 @@
+"""Results of 0.3.0 and earlier hold a verdict's reason only as a sentence. This gives them today's fields."""
+
+import re
+from typing import Any
+
+REASON_CODES = {
+    "unaudited: ": "unaudited-fields",
+    "the same in every window": "constant",
+    "under the line of": "under-margin",
+    "own timing can account": "corpus-timing",
+    "larger than most planted signals": "outweighs-planted",
+    "that is over the line": "over-margin",
+    "is above chance": "above-chance",
+    "has no labels": "no-labels",
+    "only one group": "one-group",
+    "nothing to probe for|for the changed voices only": "groups-without-motion",
+    "two groups of at least two": "small-groups",
+    "One utterance allows": "one-utterance",
+    "could be compared in both voices": "few-compared",
+    "too few strata": "unmixed-strata",
+    "there are too few|A test needs at least": "too-few-units",
+    "against the rest does not pass": "doubtful-group",
+    "accuracy may reach": "upper-bound",
+    r"but pooled \w+ read": "pooled-accuracy",
+    "a faint, steady cue": "steady-cue",
+    "not tested on planted": "not-planted",
+    "cannot be ruled out": "like-planted",
+    "found only|signals planted in this output were found": "weak-probes",
+}
+"""By a part of the sentence that each reason had. The first that matches holds."""
+
+
+def migrate(content: dict[str, Any]) -> dict[str, Any]:
+    """The parsed JSON of any result, with keys added and none changed."""
+    _add_reason_codes(content)
+    if isinstance(corpus := content.get("corpus"), dict) and "files_as_speakers" not in corpus:
+        unlabelled = not any(each.get("groups") for each in corpus.get("labels", ()))
+        corpus["files_as_speakers"] = unlabelled and corpus.get("speakers") == corpus.get("recordings") != 1
+    return content
+
+
+def _add_reason_codes(node: Any) -> None:
+    if (
+        isinstance(node, dict)
+        and {"verdict", "reason", "margin"} <= node.keys()
+        and "reason_code" not in node
+    ):
+        node |= _fields(node)
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            _add_reason_codes(child)
+
+
+def _fields(verdict: dict[str, Any]) -> dict[str, Any]:
+    """Without a code for a sentence that no release wrote, so that the result is refused as damaged."""
+    reason = str(verdict["reason"])
+    codes = (code for part, code in REASON_CODES.items() if re.search(part, reason))
+    fields: dict[str, Any] = {"reason_code": next(codes, None)}
+    if names := re.search(r"unaudited: (.*)\.$", reason):
+        fields["unaudited"] = names[1].split(", ")
+    more = verdict.get("more_speakers") or verdict.get("more_units")
+    if to_pass := re.search(r"a pass would take about (\d+)", reason):
+        return fields | {"more_to_leak": more, "more_to_pass": int(to_pass[1])}
+    leaks = "more_units" in verdict and (verdict.get("balanced_accuracy") or 0) >= 0.5 + verdict["margin"]
+    return fields | {"more_to_leak" if leaks else "more_to_pass": more}
