@@ -6,7 +6,6 @@ closely and brings the rest of each voice along. The other is the voice swap, wh
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,9 @@ from biasaudit.core.errors import InputError, listing
 from biasaudit.core.progress import log, steps, watched
 from biasaudit.corpus.corpus import Corpus, in_order
 from biasaudit.corpus.manifest import read_manifest
-from biasaudit.corpus.recording import AudioFacts, Recording
+from biasaudit.corpus.recording import Recording
 from biasaudit.corpus.signatures import recording_signatures
-from biasaudit.corpus.swapped import Excerpt, sample, swap_voices
+from biasaudit.corpus.swapped import sample, swap_voices
 from biasaudit.corpus.windows import cut
 from biasaudit.generators import loader
 from biasaudit.generators.generator import Caller, Generator, Utterance
@@ -31,7 +30,7 @@ from biasaudit.generators.neutral.fitted import Fitted
 from biasaudit.generators.neutral.stored import check_destination
 from biasaudit.generators.neutral.student import Bands
 from biasaudit.generators.neutral.treatments import TREATMENTS, Treatment
-from biasaudit.generators.neutral.wrapper import MIDDLE, MiddleVoiced, Neutralized, load_treated, treated
+from biasaudit.generators.neutral.wrapper import MiddleVoiced, Neutralized, load_treated, treated
 from biasaudit.generators.source import RunOptions, Source
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.results import Leakage
@@ -42,6 +41,7 @@ from biasaudit.motion.track import Track
 from biasaudit.motion.windows import Windows
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.praat import PitchTrack
+from biasaudit.speech.voice_change import MIDDLE_PITCH
 
 MOST_ASIDE, ENOUGH = 64, 12
 """Speakers."""
@@ -137,7 +137,7 @@ def set_aside(source: Source, corpus: Corpus, seed: int) -> Corpus:
         audible.sort(key=lambda one: cache.digest(seed, one.id))
         return replace(corpus, recordings=in_order(audible[: max(len(audible) // 3, 1)]))
     seen = source.seen_speakers(corpus)
-    swapped = {excerpt.recording.speaker for excerpt in sample(corpus, seen)} if voiced else set()
+    swapped = {take.recording.speaker for take in sample(corpus, seen)} if voiced else set()
     free = {speaker for speaker, split in voiced.items() if speaker in seen or split == "generator"}
 
     def turn(speaker: str) -> tuple[object, ...]:
@@ -177,7 +177,7 @@ def treat(source: Source, aside: Corpus, options: RunOptions, *, live: bool = Fa
     if trials.caller.used_features:
         encoder = trials.caller.encoder
         options = replace(options, speech_model=encoder.model, speech_layer=encoder.layer)
-    signatures = recording_signatures(dict.fromkeys(each.recording for each in trials.excerpts))
+    signatures = recording_signatures(trials.own)
     return treated(generator, tried[choice.treatment][1], choice, options, speakers, signatures)
 
 
@@ -199,8 +199,8 @@ class _Trials:
         self.generator, self.seed = generator, options.seed
         self.caller = Caller(generator, options, aside.default_speech_model)
         seconds = SECONDS_EACH * len(aside.speakers)
-        self.excerpts = sample(aside, total=np.clip(seconds, 10 * SECONDS_EACH, MOST_SECONDS))
-        self.own = _cut_out(self.excerpts)
+        takes = sample(aside, total=np.clip(seconds, 10 * SECONDS_EACH, MOST_SECONDS))
+        self.own = in_order({take.recording for take in takes})
         self._voices = by_pitch(self.own)
         self.tracks = self._run(generator, self.own)
         self.twins, pitch = None, self._by_pitch(self.tracks)
@@ -259,26 +259,10 @@ def by_pitch(recordings: Sequence[Recording]) -> dict[str, str]:
         if len(own) < PITCH_FRAMES and (speaking := one.speaking()).sum() >= FPS // 2:
             sound = one.waveform()[speaking.argmax() * SAMPLES_PER_FRAME :][: SECONDS_EACH * SAMPLE_RATE]
             own.extend(PitchTrack(sound, *PITCH_RANGE, 1 / FPS).voiced)
-    return {who: "high" if np.median(own) > MIDDLE.hertz else "low" for who, own in pitches.items() if own}
+    return {who: "high" if np.median(own) > MIDDLE_PITCH else "low" for who, own in pitches.items() if own}
 
 
 def _reading(found: Leakage | Swap) -> Reading | None:
     if found.balanced_accuracy is None:
         return None
     return Reading(accuracy=found.balanced_accuracy, p_value=found.p_value)
-
-
-def _cut_out(excerpts: Sequence[Excerpt]) -> tuple[Recording, ...]:
-    """Each excerpt as a recording of its own."""
-    made = []
-    for whole, own in groupby(
-        sorted(excerpts, key=lambda each: each.recording.id), lambda each: each.recording
-    ):
-        waveform, bare = whole.waveform(), Recording(id=whole.id, speaker=whole.speaker, columns={})
-        for each in own:
-            frames = slice(each.start, each.stop)
-            sound = waveform[each.start * SAMPLES_PER_FRAME : each.stop * SAMPLES_PER_FRAME].copy()
-            facts = AudioFacts(whole.speaking()[frames], whole.loudness()[frames], len(sound), each.key)
-            name = whole.id + f" from {each.start / FPS:.0f} s" * (len(sound) < len(waveform))
-            made.append(replace(bare, id=name).with_audio(sound, facts))
-    return in_order(made)

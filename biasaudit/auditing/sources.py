@@ -8,7 +8,7 @@ from typing import Any
 from biasaudit.auditing.grouping import Grouping
 from biasaudit.auditing.results import RECORDED
 from biasaudit.auditing.settings import AuditSettings
-from biasaudit.auditing.swap import excerpts_for
+from biasaudit.auditing.swap import takes_for
 from biasaudit.core.errors import InputError
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.splits import Splits, deal
@@ -93,10 +93,10 @@ def _unseen_output(source: Source, corpus: Corpus, grouping: Grouping, settings:
     trained_on = source.seen_speakers(corpus)
     unseen = [recording for recording in corpus.recordings if recording.speaker not in trained_on]
     swapped = None
-    if excerpts := excerpts_for(source, corpus, trained_on):
-        swapped = swap_voices(excerpts)
+    if takes := takes_for(source, corpus, trained_on):
+        swapped = swap_voices(takes)
         if not grouping.testable:  # They serve only to check the motion's quality.
-            unseen = list(dict.fromkeys(each.recording for each in excerpts))
+            unseen = list(dict.fromkeys(each.recording for each in takes))
         if not source.may_have({each.id for each in unseen}):
             unseen = []
     elif unseen and source.generated and not grouping.testable:

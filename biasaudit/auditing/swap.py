@@ -14,17 +14,10 @@ from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.auditing.playback import Faces
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.settings import AuditSettings
+from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.corpus.corpus import Corpus, Recording
-from biasaudit.corpus.swapped import (
-    CROSSED,
-    UNSEEDED_SECONDS,
-    Excerpt,
-    Swapped,
-    recording_ids,
-    sample,
-    swap_voices,
-)
+from biasaudit.corpus.swapped import UNSEEDED_SECONDS, Swapped, Take, sample, swap_voices
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.source import Output, Source
@@ -44,7 +37,7 @@ LOPSIDED = 0.01
 """The p-value under which gaps are taken to follow the voice."""
 
 
-def excerpts_for(source: Source, corpus: Corpus, trained_on: Collection[str]) -> list[Excerpt]:
+def takes_for(source: Source, corpus: Corpus, trained_on: Collection[str]) -> list[Take]:
     """The utterances that a source is asked for in both voices. None, if it cannot answer."""
     if isinstance(source, Generator):
         return sample(corpus, trained_on, None if source.seeded else UNSEEDED_SECONDS)
@@ -52,7 +45,7 @@ def excerpts_for(source: Source, corpus: Corpus, trained_on: Collection[str]) ->
     written = [
         each for each in sample(corpus, total=UNSEEDED_SECONDS) if each.recording.speaker not in trained_on
     ]
-    return written if source.may_have(recording_ids(written)) else []
+    return written if source.may_have({name for take in written for name in take.ids(SAMPLE_RATE)}) else []
 
 
 def to_vet(output: Output) -> Output:
@@ -88,31 +81,39 @@ def judge_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: P
 def twin_windows(
     swapped: Swapped, track: Callable[[Recording], Track], layout: Layout
 ) -> tuple[Windows, Windows]:
-    """Those of each voice, with the utterance's hash as their recording."""
+    """Those of the high voice and of the low one, with the take's hash as their recording."""
+    pairs = {voice.id: pair for pair in swapped.twins for voice in (pair.high, pair.low)}
 
-    def windows(voice: int) -> Windows:
-        keys = {(pair.high, pair.low)[voice]: pair.excerpt.key[:20] for pair in swapped.twins}
-        found, by_id = cut(list(keys), track, layout), {one.id: keys[one] for one in keys}
-        return replace(found, recording=np.array([by_id[name] for name in found.recording], str))
+    def where_changed(voice: Recording) -> Track:
+        whole, changed = track(voice), pairs[voice.id].changed
+        valid = whole.valid.copy()
+        valid[: len(changed)] &= changed[: len(valid)]
+        return Track(whole.values, valid, whole.layout)
 
-    return windows(0), windows(1)
+    def windows(voices: list[Recording]) -> Windows:
+        found = cut(voices, where_changed, layout)
+        return replace(
+            found, recording=np.array([pairs[name].take.key[:20] for name in found.recording], str)
+        )
+
+    return windows([pair.high for pair in swapped.twins]), windows([pair.low for pair in swapped.twins])
 
 
 def _crossed(
-    source: Source, excerpts: list[Excerpt], corpus: Corpus, settings: AuditSettings
+    source: Source, takes: list[Take], corpus: Corpus, settings: AuditSettings
 ) -> tuple[Windows, Windows] | None:
     """The source runs under another name, so that what its first run keeps for `resume` stays."""
-    if not (swapped := swap_voices(excerpts, CROSSED)).twins:
+    if not (swapped := swap_voices([replace(take, crossed=True) for take in takes])).twins:
         return None
     again = source.model_copy(update={"name": f"{source.name}, pitch against formants"})
     made = again.output(corpus, swapped.recordings, replace(settings, resume=False))
     return twin_windows(swapped, made.track, made.layout)
 
 
-def _one_for_each(swapped: Swapped, unit: Unit) -> list[Excerpt]:
+def _one_for_each(swapped: Swapped, unit: Unit) -> list[Take]:
     """An utterance of each of the first units."""
     pairs = {pair.source.speaker if unit == "speaker" else pair: pair for pair in swapped.twins}
-    return [pair.excerpt for pair in pairs.values()][:MOST_CROSSED]
+    return [pair.take for pair in pairs.values()][:MOST_CROSSED]
 
 
 def swap_player(output: Output, swap: Swap | None, names: Pseudonyms) -> Faces | None:

@@ -70,9 +70,10 @@ def power(
 
     def size(count: int, seeded: bool) -> tuple[int, int]:
         """The speakers, and the windows of each, that a report would sample for the swap."""
-        sampled, each = allowance(count, count * clips * seconds, None if seeded else UNSEEDED_SECONDS)
+        total = None if seeded else UNSEEDED_SECONDS
+        sampled, each = allowance(count, count * clips * seconds, seconds, total)
         taken = min(clips, math.ceil(each / seconds))
-        return sampled, taken * len(window_starts(round(min(seconds, each) * FPS)))
+        return sampled, taken * len(window_starts(round(seconds * FPS)))
 
     margin, given = 0.1 if margin is None else margin, speakers or ()
     options: dict[str, Any] = {"accuracy": accuracy, "margin": margin, "seed": seed}

@@ -1,18 +1,22 @@
 """The changed voices as a folder of WAV files, for a generator that is run elsewhere."""
 
 import json
+import re
 import shutil
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from biasaudit.core.errors import InputError
 from biasaudit.core.outputs import Content, check_folder, write_folder
 from biasaudit.corpus.manifest import read_manifest
-from biasaudit.corpus.swapped import PREFIX, UNSEEDED_SECONDS, Swapped, sample, swap_voices
+from biasaudit.corpus.swapped import PREFIX, UNSEEDED_SECONDS, VOICES_VERSION, Swapped, sample, swap_voices
 
 MARKER = "swap.json"
 SCHEMA = 1
 FILES = (MARKER, f"{PREFIX}*.wav")
+NAME = re.compile(PREFIX + r"(?:v(?P<version>\d+)-(?P<rate>\d+)-)?[0-9a-f]{20}")
+"""Of a recording in a changed voice. Release 0.3.0 gave neither a version nor a rate."""
 
 
 def write_swap(path: Path, out: Path) -> Swapped:
@@ -25,9 +29,9 @@ def write_swap(path: Path, out: Path) -> Swapped:
     ):
         raise InputError(f"{out} would become part of the corpus {path}. Choose a place outside it.")
     check_folder(out, FILES)
-    if not (excerpts := sample(read_manifest(path, attributes=()), total=UNSEEDED_SECONDS)):
+    if not (takes := sample(read_manifest(path, attributes=()), total=UNSEEDED_SECONDS)):
         raise InputError(f"{path} has no audio. Fill in its audio column, or give a folder of WAV files.")
-    swapped = swap_voices(excerpts)
+    swapped = swap_voices(takes)
     if not swapped.twins:
         reasons = "; ".join(f"{reason}: {count}" for reason, count in swapped.left_out.items())
         raise InputError(
@@ -40,6 +44,17 @@ def write_swap(path: Path, out: Path) -> Swapped:
     about = {"schema": SCHEMA, "utterances": len(swapped.twins), "left_out": swapped.left_out}
     write_folder(out, copies | {out / MARKER: json.dumps(about, indent=1)}, outdated=FILES)
     return swapped
+
+
+def refuse_other_voices(folder: Path, names: Iterable[str]) -> None:
+    """Output for the voices of another release would be missed in silence, since they have other names."""
+    versions = {int(found["version"] or 1) for name in names if (found := NAME.fullmatch(name))}
+    if versions and VOICES_VERSION not in versions:
+        raise InputError(
+            f"{folder} has output for changed voices that another release of biasaudit wrote, and this one "
+            f"tests other voices. Delete its {PREFIX}* files, run `biasaudit swap` again, and run your "
+            "generator on the new WAV files."
+        )
 
 
 def refuse_swap_folder(path: Path) -> None:

@@ -1,67 +1,103 @@
-"""A sample of a corpus's utterances, each as two recordings: in the high voice and in the low one.
+"""A sample of a corpus's recordings, each as two whole recordings: in a high voice and in a low one.
 
-The sample depends on the corpus alone, so output that was made for it elsewhere is found again by its names.
+The sample and its voices depend on the corpus alone, so output that was made for it elsewhere is found again
+by its names.
 """
 
+import json
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Sequence, Set
 from dataclasses import astuple, dataclass, replace
-from functools import cache as once
 from functools import partial
-from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from biasaudit.core import cache
-from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
+from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.parallel import each
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.recording import AudioFacts, Recording
 from biasaudit.speech.audio import sound_hash, wav_bytes
-from biasaudit.speech.voice_change import FULL_SCALE, HIGH, LOW, VERSION, Unconverted, Voice, change_voice
+from biasaudit.speech.voice_change import FULL_SCALE, Unconverted, Voice, change_voice
 
-VOICES = HIGH, LOW
-CROSSED = Voice(pitch=1, formants=0), Voice(pitch=0, formants=1)
+VOICES_VERSION = 2
+"""Rises whenever a corpus would be sampled or rendered otherwise. Release 0.3.0 had version 1."""
 PREFIX = "swap-"
+PLACES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 1.0)
+HIGH_PITCHES = (165, 183, 193, 202, 210, 230, 245, 280, 280, 280)
+LOW_PITCHES = (80, 80, 80, 93, 101, 115, 122, 129, 139, 155)
+"""The median pitches in Hz of the two voices at each of the `PLACES`. They follow the spread of real women
+and men, but a fifth of the high voices lie at the very top and a fifth of the low ones at the very bottom. A
+generator that reacts only there then changes in a fifth of the pairs, which reaches the usual margin."""
+HIGH_FORMANTS = (1, 1, 1, 1, 1, 1, 1, 1.3, 1.3, 1.3)
+LOW_FORMANTS = (-0.3, -0.3, -0.3, 0, 0, 0, 0, 0, 0, 0)
+GOLDEN_STEP = (5**0.5 - 1) / 2
+"""Steps of this size around a circle cover it evenly, however few there are."""
+
 SECONDS = (320, 900)
 SHARE = 1 / 6
 """Of a corpus's audio, within `SECONDS`. In two voices, that is a third more for a generator to animate."""
 UNSEEDED_SECONDS = 900
 """The total for a generator that may be random. Its noise does not cancel between the voices."""
 SECONDS_EACH = (10, 60)
-"""Of one speaker among several. Past this, more speakers help and more speech does not."""
-LONGEST_WHOLE, EXCERPT = 20 * FPS, 11 * FPS
-"""A longer recording is cut into excerpts, which count as utterances."""
+"""Of one speaker among many. Past this, more speakers help and more speech does not."""
+ENOUGH_SPEAKERS = 24
+"""So many are sampled however long their recordings are."""
+MOST_JUDGED_ALONE, ENOUGH_TAKES = 5, 16
+"""In a corpus of so few speakers, each is judged by their own takes, and needs this many."""
+SECONDS_A_REPEAT, MOST_SECONDS_REPEATED = 20, 3600
 SECONDS_WORTH_PROCESSES = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Excerpt:
-    """The part of a recording that is one utterance."""
+class Take:
+    """A recording, and the pair of voices that it is to be given."""
 
     recording: Recording
-    start: int
-    stop: int
+    place: float
+    """Where the pair lies in the range of adult voices, from 0 to 1."""
+    crossed: bool = False
+    """Whether the two voices exchange their formants, which sets pitch against formants."""
 
     @property
     def key(self) -> str:
-        return cache.digest(self.recording.audio_digest, self.start, self.stop)
+        """The same whether or not the voices are crossed."""
+        return cache.digest(self.recording.audio_digest, self.place)
+
+    @property
+    def voices(self) -> tuple[Voice, Voice]:
+        """The high voice and the low one."""
+        high, low, upper, lower = (
+            round(float(np.interp(self.place, PLACES, each)), 2)
+            for each in (HIGH_PITCHES, LOW_PITCHES, HIGH_FORMANTS, LOW_FORMANTS)
+        )
+        if self.crossed:
+            upper, lower = lower, upper
+        return Voice(high, upper), Voice(low, lower)
+
+    def ids(self, rate: int) -> list[str]:
+        """Those of the two voices. They do not show which is which."""
+        start = f"{PREFIX}v{VOICES_VERSION}-{rate}-"
+        return [start + cache.digest(self.key, astuple(voice))[:20] for voice in self.voices]
 
 
 @dataclass(frozen=True, eq=False)
 class Twins:
-    """One utterance in both voices. Their ids say nothing, not even which is which."""
+    """One take in both voices."""
 
-    excerpt: Excerpt
+    take: Take
     high: Recording
     low: Recording
     files: dict[str, Path]
     """The audio of both, by id."""
+    changed: np.ndarray
+    """bool (frames,). False in passages that could not be converted, which are the same in both."""
 
     @property
     def source(self) -> Recording:
-        return self.excerpt.recording
+        return self.take.recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,102 +119,110 @@ class Swapped:
         return Swapped(kept, self.left_out, len(self.twins) - len(kept))
 
 
-def allowance(speakers: int, seconds: float, total: float | None = None) -> tuple[int, float]:
-    """For a corpus of this size, how many speakers are sampled, and about how many seconds of each."""
+def allowance(speakers: int, seconds: float, length: float, total: float | None = None) -> tuple[int, float]:
+    """How many speakers are sampled, and about how many seconds of each.
+
+    The corpus has `seconds` of audio, in recordings that usually last `length` seconds.
+    """
     total = total or float(np.clip(SHARE * seconds, *SECONDS))
-    count = min(speakers, int(total // SECONDS_EACH[0]))
-    return count, min(total / count, SECONDS_EACH[1]) if count > 1 else total
+    if speakers <= MOST_JUDGED_ALONE:
+        return speakers, total
+    count = min(speakers, max(int(total // max(length, SECONDS_EACH[0])), ENOUGH_SPEAKERS))
+    return count, min(total / count, SECONDS_EACH[1])
 
 
-def sample(corpus: Corpus, exclude: Collection[str] = (), total: float | None = None) -> list[Excerpt]:
-    """About as much speech from each of a bounded number of speakers. Training speakers come last.
+def sample(corpus: Corpus, exclude: Collection[str] = (), total: float | None = None) -> list[Take]:
+    """Whole recordings, with about as much speech from each of a bounded number of speakers.
 
-    `total` gives the seconds of all together, in place of a share of the corpus.
+    Training speakers come last. `total` gives the seconds of all together, in place of a share of the corpus.
     """
     voiced = defaultdict(list)
     for recording in corpus.recordings:
-        if recording.has_audio and recording.speaker not in exclude:
+        if recording.has_audio:
             voiced[recording.speaker].append(recording)
     trained = {one.speaker for one in corpus.recordings if one.split == "generator"}
-    whole = sum(one.frames for own in voiced.values() for one in own) / FPS
-    count, seconds = allowance(len(voiced), whole, total)
-    speakers = sorted(voiced, key=lambda speaker: (speaker in trained, cache.digest(speaker)))[:count]
-    chosen = []
-    for speaker in speakers:
-        by_key = {excerpt.key: excerpt for one in voiced[speaker] for excerpt in _excerpts(one)}
-        own = [by_key[key] for key in sorted(by_key)]
-        before = accumulate((excerpt.stop - excerpt.start for excerpt in own), initial=0)
-        chosen += own[: len(list(takewhile(lambda frames: frames < seconds * FPS, before)))]
+    # Ranked before any is excluded, so that every generator gets a recording in the same two voices.
+    ranked = sorted(voiced, key=lambda speaker: (speaker in trained, cache.digest(speaker)))
+    speakers = [(rank, speaker) for rank, speaker in enumerate(ranked) if speaker not in exclude]
+    lengths = np.array([one.frames / FPS for _, speaker in speakers for one in voiced[speaker]])
+    if not lengths.any():
+        return []
+    count, seconds = allowance(len(speakers), lengths.sum(), np.average(lengths, weights=lengths), total)
+    fewest = ENOUGH_TAKES if count <= MOST_JUDGED_ALONE else 1
+    return [
+        Take(recording, round((rank + number) * GOLDEN_STEP % 1, 6))
+        for rank, speaker in speakers[:count]
+        for number, recording in enumerate(_choose(voiced[speaker], seconds, fewest))
+    ]
+
+
+def _choose(recordings: Sequence[Recording], seconds: float, fewest: int) -> list[Recording]:
+    """One speaker's recordings, drawn until there are `seconds` of them and at least `fewest`.
+
+    If they are too few, long ones are repeated, and will be given other voices each time.
+    """
+    distinct = sorted({one.audio_digest: one for one in recordings}.values(), key=_turn)
+    chosen, frames = list[Recording](), 0
+    for recording in distinct:
+        if frames < seconds * FPS or len(chosen) < fewest:
+            chosen.append(recording)
+            frames += recording.frames
+    for repeats in range(2, fewest + 1):
+        for recording in distinct:
+            affordable = frames + recording.frames <= MOST_SECONDS_REPEATED * FPS
+            if len(chosen) < fewest and affordable and recording.frames >= repeats * SECONDS_A_REPEAT * FPS:
+                chosen.append(recording)
+                frames += recording.frames
     return chosen
 
 
-def recording_ids(excerpts: Sequence[Excerpt]) -> set[str]:
-    """The ids that the excerpts have in the two voices, found without converting them."""
-    return {name for excerpt in excerpts for name in _ids(excerpt, VOICES)}
+def _turn(recording: Recording) -> float:
+    """Sorting by this samples recordings with probability proportional to their length.
+
+    The few long recordings of a corpus thus get their share. This is Efraimidis and Spirakis's method.
+    """
+    uniform = (int(cache.digest(recording.audio_digest)[:12], 16) + 1) / 16**12
+    return -math.log(uniform) / recording.frames
 
 
-def swap_voices(excerpts: Sequence[Excerpt], voices: tuple[Voice, Voice] = VOICES) -> Swapped:
-    """Convert the excerpts, or take them from the cache. Each recording is decoded once."""
-    by_recording = defaultdict(list)
-    for excerpt in excerpts:
-        by_recording[excerpt.recording].append(excerpt)
+def swap_voices(takes: Sequence[Take], rate: int = SAMPLE_RATE) -> Swapped:
+    """Convert the takes at this sample rate, or take them from the cache."""
     # Praat holds the interpreter's lock, so threads would take turns.
-    many = sum(excerpt.stop - excerpt.start for excerpt in excerpts) > SECONDS_WORTH_PROCESSES * FPS
-    batches = each(
-        partial(_convert, voices=voices), list(by_recording.values()), "Changing voices", processes=many
-    )
-    found = [one for batch in batches for one in batch]
+    many = sum(take.recording.frames for take in takes) > SECONDS_WORTH_PROCESSES * FPS
+    found = each(partial(_convert, rate=rate), takes, "Changing voices", processes=many)
     return Swapped(
         twins=tuple(one for one in found if isinstance(one, Twins)),
         left_out=dict(Counter(one.value for one in found if isinstance(one, Unconverted))),
     )
 
 
-def _excerpts(recording: Recording) -> Iterator[Excerpt]:
-    speaking = recording.speaking()
-    count = 1 if recording.frames <= LONGEST_WHOLE else recording.frames // EXCERPT
-    for start, stop in pairwise(np.linspace(0, recording.frames, count + 1).round().astype(int).tolist()):
-        if speaking[start:stop].any() or (start == 0 and not speaking.any()):
-            yield Excerpt(recording, start, stop)
+def _convert(take: Take, rate: int) -> Twins | Unconverted:
+    recording, ids = take.recording, take.ids(rate)
+    speaking, loudness = recording.speaking(), recording.loudness()
+    if not speaking.any():
+        return Unconverted.SILENT
 
+    def render(folder: Path) -> None:
+        found = change_voice(sound := recording.waveform(), take.voices, rate)
+        if isinstance(found, Unconverted):
+            (folder / "reason").write_text(found.name)
+            return
+        (folder / "about").write_text(json.dumps([sound_hash(sound), found.kept]))
+        for number, rendering in enumerate(found.waveforms):
+            (folder / f"{number}.wav").write_bytes(wav_bytes(rendering * FULL_SCALE, rate))
 
-def _ids(excerpt: Excerpt, voices: Sequence[Voice]) -> list[str]:
-    return [PREFIX + cache.digest(VERSION, excerpt.key, astuple(voice))[:20] for voice in voices]
-
-
-def _convert(excerpts: Sequence[Excerpt], voices: Sequence[Voice]) -> list[Twins | Unconverted]:
-    """The excerpts of one recording."""
-    recording = excerpts[0].recording
-    decode, speaking, loudness = once(recording.waveform), recording.speaking(), recording.loudness()
-    length = round((recording.seconds or 0) * SAMPLE_RATE)
-
-    def twins(excerpt: Excerpt) -> Twins | Unconverted:
-        frames = slice(excerpt.start, excerpt.stop)
-        samples = range(length)[excerpt.start * SAMPLES_PER_FRAME : excerpt.stop * SAMPLES_PER_FRAME]
-        if not speaking[frames].any():
-            return Unconverted.SILENT
-
-        def render(folder: Path) -> None:
-            found = change_voice(sound := decode()[samples.start : samples.stop], voices)
-            if isinstance(found, Unconverted):
-                (folder / "reason").write_text(found.name)
-                return
-            (folder / "original").write_text(str(sound_hash(sound)))
-            for number, rendering in enumerate(found):
-                (folder / f"{number}.wav").write_bytes(wav_bytes(rendering * FULL_SCALE))
-
-        folder = cache.entry("voices", [VERSION, excerpt.key, list(map(astuple, voices))], render)
-        if (folder / "reason").exists():
-            return Unconverted[(folder / "reason").read_text()]
-        original = int((folder / "original").read_text())
-        bare = Recording(id="", speaker=recording.speaker, columns=recording.columns, original=original)
-        files = {name: folder / f"{number}.wav" for number, name in enumerate(_ids(excerpt, voices))}
-        high, low = (
-            replace(bare, id=name).with_audio(
-                file, AudioFacts(speaking[frames], loudness[frames], len(samples), name)
-            )
-            for name, file in files.items()
-        )
-        return Twins(excerpt, high, low, files)
-
-    return list(map(twins, excerpts))
+    folder = cache.entry("voices", ids, render)
+    if (folder / "reason").exists():
+        return Unconverted[(folder / "reason").read_text()]
+    original, kept = json.loads((folder / "about").read_text())
+    changed = np.ones(recording.frames, bool)
+    for start, stop in kept:
+        changed[start:stop] = False
+    bare = Recording(id="", speaker=recording.speaker, columns=recording.columns, original=original)
+    samples = round((recording.seconds or 0) * SAMPLE_RATE)
+    files = {name: folder / f"{number}.wav" for number, name in enumerate(ids)}
+    high, low = (
+        replace(bare, id=name).with_audio(file, AudioFacts(speaking, loudness, samples, name))
+        for name, file in files.items()
+    )
+    return Twins(take, high, low, files, changed)

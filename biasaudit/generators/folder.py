@@ -17,6 +17,7 @@ from biasaudit.core.stored_json import parse_versioned
 from biasaudit.core.tables import read_text
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
+from biasaudit.corpus.swap_folder import refuse_other_voices
 from biasaudit.corpus.swapped import PREFIX
 from biasaudit.generators.declarations import read_declarations
 from biasaudit.generators.motion import Motion, read_output
@@ -129,11 +130,12 @@ class Folder(Source):
 
 
 def load_folder(folder: Path) -> Folder:
-    if not motion_files(folder)[0]:
+    if not (files := motion_files(folder)[0]):
         raise InputError(
             f"{folder} holds neither motion files nor a model that train finished. "
             "Give a folder with a file for each recording, such as <recording>.csv, .npz or .bvh."
         )
+    refuse_other_voices(folder, files)
     declared = _declared(folder)
     if audio := declared.get("trained_on_audio"):
         declared["trained_on_audio"] = [folder / str(each) for each in np.atleast_1d(audio)]

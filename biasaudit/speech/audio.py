@@ -51,16 +51,25 @@ def to_waveform(samples: np.ndarray, rate: int, name: str, wanted: int = SAMPLE_
     return np.concatenate([*_convert([(iter([block]), rate, len(block))], name, wanted)])
 
 
+def resample(waveform: np.ndarray, rate: int, wanted: int) -> np.ndarray:
+    """The same sound at the `wanted` rate."""
+    if rate == wanted:
+        return waveform
+    import soxr
+
+    return np.asarray(soxr.resample(waveform, rate, wanted))
+
+
 def sound_hash(waveform: np.ndarray) -> int:
     """A number that stands for the samples, and seeds a generator's randomness."""
     return int.from_bytes(hashlib.sha256(np.array(waveform, np.float32).data).digest())
 
 
-def wav_bytes(samples: np.ndarray) -> bytes:
-    """A mono WAV file at 16 kHz, of samples that are whole numbers of 16 bits."""
+def wav_bytes(samples: np.ndarray, rate: int = SAMPLE_RATE) -> bytes:
+    """A mono WAV file, of samples that are whole numbers of 16 bits."""
     content = io.BytesIO()
     with wave.open(content, "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes(samples.astype("<i2").tobytes())
     return content.getvalue()
 

@@ -10,15 +10,14 @@ import soundfile
 
 import biasaudit
 from biasaudit.core.errors import InputError
-from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.manifest import read_manifest
-from biasaudit.corpus.swapped import allowance, sample
 from biasaudit.generators.loader import load
 from biasaudit.generators.protocol import Speech
 from biasaudit.report.conclusion import CONCLUSIONS, conclusion
 from biasaudit.report.verdicts import SwapWords
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking, loudness
+from tests.auditing import swap_cases as cases
 from tests.generators.voices import run
 
 pytestmark = pytest.mark.short_training
@@ -33,9 +32,7 @@ def lips(speech):
 
 
 def is_high(speech):
-    """Whether little of the sound lies under 160 Hz."""
-    power = np.abs(np.fft.rfft(speech.waveform)) ** 2
-    return power[: len(power) // 50].sum() < 0.02 * power.sum()
+    return cases.pitch(speech) > 160
 
 
 def smiler(speech):
@@ -98,6 +95,23 @@ def test_both_voices_get_the_mask_and_the_randomness_of_their_original(wavs, tmp
     swap = biasaudit.audit(tmp_path / "one", listener, only="swap").sources[0].swap
     assert [len(set(each)) for each in zip(*heard, strict=True)] == [1, 1, 3]
     assert swap.verdict == "inconclusive"
+
+
+def test_a_reaction_at_either_end_of_the_range_of_voices_does_not_pass(wavs):
+    generators = {f"{low} to {high}": cases.smiles_between(low, high) for low, high in cases.ENDS}
+    verdicts = [source.swap.verdict for source in biasaudit.audit(wavs, generators, only="swap").sources]
+    assert verdicts[0] == "leak" and "pass" not in verdicts
+
+
+def test_a_generator_that_hears_only_loudness_and_its_peak_passes(wavs):
+    swap = biasaudit.audit(wavs, cases.peak_normalized, only="swap").sources[0].swap
+    assert (swap.verdict, swap.balanced_accuracy) == ("pass", pytest.approx(0.5, abs=0.01))
+
+
+def test_a_reaction_that_begins_after_20_seconds_is_found(tmp_path):
+    manifest = biasaudit.simulate(tmp_path, speakers=6, clips=1, seconds=30, tracks=False)
+    swap = biasaudit.audit(manifest.parent / "audio", cases.late, only="swap").sources[0].swap
+    assert swap.verdict == "leak"
 
 
 def test_one_voice_is_judged_by_its_utterances(wavs, tmp_path):
@@ -231,12 +245,3 @@ def test_a_column_that_may_be_meant_as_gender_is_not_passed_over(manifest):
         biasaudit.audit(path, lips, only="swap")
     rows.drop(columns="gender").to_csv(path, index=False)
     assert "add --only swap" in biasaudit.audit(path, lips).gate_failures()[-1]
-
-
-def test_a_large_corpus_is_sampled_by_speaker_and_long_recordings_are_cut(talk):
-    assert allowance(1000, 1e6) == (90, 10)
-    sound = np.tile(talk(), 60)
-    corpus = Corpus.from_arrays(speakers=["a", "b"], labels={}, waveforms=[sound, sound[::-1]])
-    for speaker in "ab":
-        seconds = [(e.stop - e.start) / 25 for e in sample(corpus) if e.recording.speaker == speaker]
-        assert max(seconds) < 12 and 60 <= sum(seconds) < 72

@@ -66,8 +66,8 @@ def test_the_ledger_of_a_folder_still_says_what_may_be_replaced(tmp_path, cli):
     assert track.read_bytes() != (HERE / "outputs/evening.csv").read_bytes()
 
 
-def test_motion_for_the_swapped_audio_is_audited(tmp_path, cli):
+def test_motion_for_the_swapped_audio_is_refused_with_the_step_to_take(tmp_path, cli):
     options = ["--corpus", HERE.parent / "corpus/manifest.csv", "--only", "swap", "--out", tmp_path]
     audited = cli("report", "--generator", HERE / "swapped-motion", *options)
-    assert audited.status == 0, audited.err
-    assert json.loads((tmp_path / "audit.json").read_bytes())["sources"][-1]["swap"]["speakers"] == 4
+    assert audited.status == 2
+    assert "another release" in audited.err and "run `biasaudit swap` again" in " ".join(audited.err.split())

@@ -21,9 +21,8 @@ from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import RunOptions, Source
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking
-from biasaudit.speech.voice_change import Unconverted, Voice, change_voice
+from biasaudit.speech.voice_change import Unconverted, middle_voice
 
-MIDDLE = Voice(0.5, 0.5)
 OWN_VOICE = {"voice-kept": "Speech that could not be given the middle voice was animated in its own."}
 
 
@@ -39,9 +38,9 @@ class MiddleVoiced(Generator):
         converted: deque[bool] = deque()
 
         def revoiced(utterance: Utterance) -> Utterance:
-            found = change_voice(utterance.waveform, [MIDDLE])
+            found = middle_voice(utterance.waveform)
             converted.append(not isinstance(found, Unconverted) or found is Unconverted.SILENT)
-            return utterance if isinstance(found, Unconverted) else utterance.revoiced(found[0])
+            return utterance if isinstance(found, Unconverted) else utterance.revoiced(found)
 
         for motion in self.inner.animate(map(revoiced, utterances), caller):
             yield motion if converted.popleft() else replace(motion, notes={**motion.notes, **OWN_VOICE})

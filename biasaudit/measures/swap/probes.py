@@ -15,30 +15,51 @@ FOLDS = 8
 
 
 def read(pairs: Pairs, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """For each probe, the share of each unit's windows that it gets right, (units,)."""
+    """For each probe, the share of each unit's windows that it gets right, (units,). A tie counts as half."""
     scores: dict[str, np.ndarray] = {}
     fold_of = rng.permutation(pairs.units) % FOLDS
     for held in (fold_of == number for number in range(min(pairs.units, FOLDS))):
         rows = held[pairs.owner]
         for name, votes in _votes(pairs, held):
-            middle = speaker_means(votes.mean(axis=0)[:, None], pairs.owner)[~held].mean()
-            sides = np.sign(votes[:, rows] - middle)
+            sides = np.sign(votes[:, rows])
             right = speaker_means(0.5 + (sides[0] - sides[1])[:, None] / 4, pairs.owner[rows])
             scores.setdefault(name, np.empty(pairs.units))[held] = right[:, 0]
     return scores
 
 
 def _votes(pairs: Pairs, held: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """Each probe's name, and its vote for the high voice, (2, windows), when fitted on the other units."""
+    """Each probe's name and its votes, (2, windows), when it is fitted on the units that are not `held`.
+
+    A positive vote is for the high voice.
+    """
+    weights = ~held[pairs.owner] / np.bincount(pairs.owner)[pairs.owner]
+
+    def centred(votes: np.ndarray) -> np.ndarray:
+        return np.asarray(votes - np.average(votes.mean(axis=0), weights=weights))
+
     space = pairs.scaled(held)
     reader = trusted(space.means)[None] @ space.turn(lambda each: each.precision)
-    yield "linear", pairs.summaries @ reader[0]
+    yield "linear", centred(pairs.summaries @ reader[0])
 
     columns = np.concatenate([np.stack(list(map(space.each_alone, pairs.summaries))), pairs.cues], axis=2)
     shifts = trusted(pairs.differences(columns)[~held])
     best = np.argmax(np.abs(shifts))
-    yield "single cue", columns[..., best] * shifts[best]
-    yield "many cues", columns @ shifts**3
+    cue = columns[..., best] * shifts[best]
+    yield "single cue", centred(cue)
+    yield "decision stump", cue - _best_threshold(cue[:, weights > 0], weights[weights > 0])
+    yield "many cues", centred(columns @ shifts**3)
+
+
+def _best_threshold(cue: np.ndarray, weights: np.ndarray) -> float:
+    """The value of `cue`, (2, windows), that parts the high voice from the low one best.
+
+    If only the highest or the lowest voices change the motion, that lies far from the mean.
+    """
+    values, places = np.unique(cue.ravel(), return_inverse=True)
+    lead = np.cumsum(np.bincount(places, np.r_[-weights, weights]))
+    best = np.flatnonzero(lead >= lead.max() - 1e-9)
+    middle = best[len(best) // 2]
+    return float(values[middle : middle + 2].mean(dtype=float))
 
 
 def trusted(differences: np.ndarray) -> np.ndarray:
