@@ -16,6 +16,7 @@ from biasaudit.core.errors import InputError, raise_problems
 from biasaudit.core.results import Frozen
 from biasaudit.motion import rotations
 from biasaudit.motion.layout import ANGLE_UNIT, Channel, Kind, Layout, Part, angle
+from biasaudit.motion.meshes.vertices import VERTEX_KEYS
 from biasaudit.motion.rows import MOST_CHANNELS, Group
 from biasaudit.motion.vocabulary import ORDERS, known_channels, part_named, plain
 
@@ -38,6 +39,8 @@ class Declared:
     """Whether a generator made the motion, so that any column may drive an agent."""
     fps: float | None = None
     layout: Layout | None = None
+    mesh: bool = False
+    """Whether an array without names holds vertices."""
 
     @cached_property
     def digest(self) -> str:
@@ -47,7 +50,7 @@ class Declared:
     @cached_property
     def keys(self) -> frozenset[str]:
         """The plain names of the columns, and of the fields that numbered ones come from."""
-        keys = {plain(name) for name in self.columns}
+        keys = {plain(name) for name in self.columns} | (VERTEX_KEYS if self.mesh else set())
         return frozenset(
             keys | {plain(name.rpartition("_")[0]) for name in self.columns if name[-1].isdigit()}
         ) - {""}
@@ -146,7 +149,7 @@ def declare(layout: LayoutLike | None = None, channels: Sequence[str] | None = N
         names = tuple(channels or ())
         return Declared(orders=(names,) if names else (), columns=names)
     if (name := str(layout).casefold().replace("_", "-").replace("smpl-x", "smplx")) in ORDERS:
-        return Declared(orders=ORDERS[name])
+        return Declared(orders=ORDERS[name], mesh=name == "mesh")
     if not Path(layout).is_file():
         raise InputError(
             f"The layout {layout} is neither a file nor one of {', '.join(ORDERS)}. "

@@ -11,7 +11,7 @@ from biasaudit.motion.body_models import PLACE, is_body_model, is_root_position,
 from biasaudit.motion.layout import Channel, Layout
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import BODY, is_tracked
-from biasaudit.motion.rows import MOST_CHANNELS, Group, RawRows, is_text
+from biasaudit.motion.rows import MESH_REMEDY, MOST_CHANNELS, Group, RawRows, is_text
 from biasaudit.motion.timing import CLOCK_KEYS
 from biasaudit.motion.vocabulary import FAMILIES, HEAD_PLACE, KNOWN, known_channels, part_named, plain
 
@@ -58,7 +58,7 @@ def layout_of(rows: RawRows, declared: Declared) -> Layout:
     if len(channels) > MOST_CHANNELS:
         raise InputError(
             f"{rows.subject} has {len(channels)} channels, past the limit of {MOST_CHANNELS}. "
-            "Keep the parameters that drive the animation, and not the points of a mesh."
+            f"Keep the parameters that drive the animation. {MESH_REMEDY}"
         )
     if declared.layout and set(channels) == set(declared.layout.channels):
         return declared.layout

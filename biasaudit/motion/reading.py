@@ -34,7 +34,7 @@ READERS: dict[str, Callable[[Path, Declared], RawRows]] = {
 """By suffix. A file with any other, and no refusal, is read as a table."""
 REFUSALS = {
     **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth", ".joblib"), f"is a pickle. {PICKLE_REMEDY}"),
-    **dict.fromkeys((".obj", ".ply", ".abc", ".pc2", ".mdd"), f"is a mesh. {MESH_REMEDY}"),
+    **dict.fromkeys((".obj", ".ply", ".abc", ".pc2", ".mdd"), f"is a mesh in a format that is not read. {MESH_REMEDY}"),
     **dict.fromkeys(
         (".fbx", ".glb", ".gltf", ".usd", ".usda", ".usdc", ".usdz"),
         "is a scene with meshes. Export its skeleton's motion as BVH, or its blendshape weights as CSV.",
@@ -92,7 +92,16 @@ def read_motion(
     is_table = path.suffix.casefold() == ".csv"
     if generated and untimed and is_table and meaning.layout_of(rows, declared).name == OPENFACE.name:
         rates.append(FPS)
-    return resample.resampled(rows, declared, timing.clock(rows, rates, seconds), _frames(seconds))
+    track = resample.resampled(rows, declared, timing.clock(rows, rates, seconds), _frames(seconds))
+    return track if track.vertices is None else replace(track, vertices=path)
+
+
+def load_vertices(mesh: np.ndarray | Path) -> np.ndarray:
+    """A track's `vertices` as (rows, V, 3). A .npy file is mapped, so only the rows that are used are read."""
+    vertices = _rows(mesh, declare("mesh")).vertices if isinstance(mesh, Path) else mesh
+    if vertices is None:
+        raise InputError(f"{mesh} no longer holds a mesh. Leave the files as they are during an audit.")
+    return vertices
 
 
 def read_object(

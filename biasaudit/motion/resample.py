@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,8 @@ class Resampled(Track):
     """A track, which is 0 where it is not valid, and how it was read."""
 
     reading: Reading
+    vertices: np.ndarray | Path | None = None
+    """A mesh, or the file that holds it. The channel `VERTICES` then says which row each frame shows."""
 
 
 class _Grid:
@@ -134,7 +137,7 @@ def resampled(
             values[:, layout.indices(channel.name for channel in group.channels)] = found
         values[~valid] = 0
     reading = Reading(float(rate), len(good), len(good) - len(kept), bridged, clock.retimed, rows.left_out)
-    return Resampled(values, valid, layout, reading._replace(unread=rows.unread))
+    return Resampled(values, valid, layout, reading._replace(unread=rows.unread), rows.vertices)
 
 
 def _just_outside(position: np.ndarray, good: np.ndarray, frames: int, step: float) -> np.ndarray:

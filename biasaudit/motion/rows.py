@@ -17,9 +17,7 @@ BARE = "array"
 """The field of an array that has no name."""
 RATE_KEYS = frozenset({"fps", "exportfps", "framerate", "mocapframerate"})
 MESH_REMEDY = (
-    "Every frame of a mesh holds the speaker's face shape. Save the blendshape weights or FLAME parameters "
-    "behind it, or subtract the template, reduce the difference to a few hundred numbers a frame (with one "
-    "PCA for all recordings), and give a layout file."
+    "If they are vertices, save them as a .npy file of (frames, V, 3) or (frames, 3V), and give --layout mesh."
 )
 _NAME_KEYS = frozenset({"names", "facsnames", "channels", "channelnames", "columns", "blendshapenames"})
 _MEANINGLESS = re.compile(r"array|arr0|data|values|motion|frames|weights|blendshapes|coeffs?|output|pred")
@@ -61,6 +59,8 @@ class RawRows:
     unread: Unread = field(default_factory=dict)
     filled: tuple[str, ...] = ()
     """Joints and fields that are no part of the generator's output for as long as they are all 0."""
+    vertices: np.ndarray | None = None
+    """(rows, V, 3), for which one of the fields stands in."""
 
     @property
     def taken(self) -> set[str]:
@@ -233,6 +233,8 @@ def _needs_layout(subject: str, shape: tuple[int, ...], widths: list[int]) -> st
         return f"{start} Transpose it."
     fitting = [name for name, orders in ORDERS.items() if shape[1] in map(len, orders)]
     choices = "".join(f"{name} ({ORDER_WORDS[name]}), or " for name in fitting)
+    if shape[1] % 3 == 0 and not fitting:
+        choices = "mesh (x, y and z of each vertex), or "
     return (
         f"{start} Their number does not tell their order, so look that up in the code that wrote them, and "
         f"give it with --layout: {choices}for any other order, a layout file such as templates/layout.toml."

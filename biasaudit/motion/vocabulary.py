@@ -239,6 +239,7 @@ ORDERS: dict[str, tuple[tuple[str, ...], ...]] = {
     ),
     "oculus": (OCULUS.names,),
     "openface": (OPENFACE.names,),
+    "mesh": (),
 }
 """For each value of `--layout`, the columns of a bare array of each width that it allows."""
 ORDER_WORDS = {

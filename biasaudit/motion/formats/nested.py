@@ -18,6 +18,7 @@ from biasaudit.motion.formats.delimited import with_pyfeat
 from biasaudit.motion.layout import Channel
 from biasaudit.motion.layout_files import Declared
 from biasaudit.motion.left_out import BODY, not_behavior
+from biasaudit.motion.meshes.vertices import VERTICES, split_vertices
 from biasaudit.motion.rotations import joint_channels
 from biasaudit.motion.rows import BARE, RATE_KEYS, Group, RawRows, is_motion, summarized
 from biasaudit.motion.vocabulary import AZURE_ORDER, plain
@@ -58,7 +59,9 @@ def from_object(subject: str, content: Any, declared: Declared) -> RawRows:
         content = _of_speech_service(subject, content)
     if not isinstance(content, Mapping):
         content = {BARE: content}
-    found = _fields(subject, content)
+    found, vertices = _fields(subject, content), None
+    if declared.mesh:
+        found, vertices = split_vertices(subject, found)
     reasons = not_behavior(found, declared)
     fields, unread = {}, {}
     for name in (name for name in found if name not in reasons):
@@ -70,6 +73,8 @@ def from_object(subject: str, content: Any, declared: Declared) -> RawRows:
             unread[name] = [zlib.crc32(repr(found[name]).encode())]
     left_out = summarized(reasons) | dict.fromkeys(unread, "It is no table of numbers.")
     rows = RawRows(subject, fields, left_out=left_out, unread=unread)
+    if vertices is not None:
+        return replace(rows, groups=(Group((VERTICES.name,), (VERTICES,)),), layout_name="mesh", vertices=vertices)
     if rows.find("names") and "rotation" in rows.fields:
         fields = {"head_rotation" if name == "rotation" else name: each for name, each in rows.fields.items()}
         rows = replace(rows, fields=fields)
@@ -84,6 +89,8 @@ def portable(subject: str, content: Any, name: str = BARE) -> Any:
     if isinstance(content, list | tuple):
         return [portable(subject, value, name) for value in content]
     is_plain = content is None or isinstance(content, str | int | float)
+    if type(content) is np.ndarray and content.dtype.kind == "f":  # A mesh keeps its size and its precision.
+        return content
     return content if is_plain else as_array(subject, name, content)
 
 
