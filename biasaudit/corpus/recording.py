@@ -11,9 +11,11 @@ import numpy as np
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE, frame_count, usable_starts, window_starts
 from biasaudit.core.errors import InputError
+from biasaudit.core.files import file_digest
 from biasaudit.corpus.identities import Identity
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare, layout_in, stored_layout
+from biasaudit.motion.meshes.vertices import VERTICES
 from biasaudit.motion.prepare import prepare
 from biasaudit.motion.reading import read_motion
 from biasaudit.motion.resample import Reading, Resampled
@@ -46,9 +48,8 @@ class TrackFile:
         key = [TRACK_VERSION, self.content, self.path.suffix.casefold(), self.options, said]
         found = cache.arrays("tracks", key, self._parse)
         layout, reading = (found[name].tobytes().decode() for name in ("layout", "reading"))
-        return Resampled(
-            found["values"], found["valid"], stored_layout(layout), Reading(*json.loads(reading))
-        )
+        track = Resampled(found["values"], found["valid"], stored_layout(layout), Reading(*json.loads(reading)))
+        return replace(track, vertices=self.path) if VERTICES in track.layout.channels else track
 
     def _parse(self) -> dict[str, np.ndarray]:
         track = read_motion(self.path, layout=self.layout, **self.options)
@@ -135,7 +136,7 @@ class Recording:
     facts: TrackFacts | None = field(default=None, repr=False)
     _audio: Path | np.ndarray | None = field(default=None, repr=False)
     _audio_facts: AudioFacts | None = field(default=None, repr=False)
-    _behavior: TrackFile | Track | None = field(default=None, repr=False)
+    _behavior: TrackFile | Resampled | None = field(default=None, repr=False)
     _speaking: np.ndarray | None = field(default=None, repr=False)
     _frames: int = field(default=0, repr=False)
 
@@ -193,6 +194,9 @@ class Recording:
         # Model folders store this digest, in which a channel that OpenFace did not write is a column of 0.
         whole = track.to(OPENFACE) if all(name in OPENFACE for name in track.channels) else track
         digest = cache.digest(whole.values, track.valid, track.channels)
+        if track.vertices is not None:
+            mesh = behavior.content if isinstance(behavior, TrackFile) else track.vertices
+            digest = cache.digest(digest, mesh, self.neutral_face and file_digest(self.neutral_face))
         return replace(self, _behavior=behavior, _frames=len(track), facts=facts, track_digest=digest)
 
     def with_identity(self, identity: Identity) -> "Recording":
@@ -224,7 +228,7 @@ class Recording:
             else np.full(self.frames, np.nan, np.float32)
         )
 
-    def track(self) -> Track:
+    def track(self) -> Resampled:
         """The recorded behavior without its failed frames, at 25 fps. Its arrays are read-only."""
         if self._behavior is None:
             raise InputError(f"Recording {self.id} has no track. Name a file in the `behavior` column.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError
 from biasaudit.motion.greta import DECIMALS
 from biasaudit.motion.layout_files import LayoutLike
+from biasaudit.motion.meshes.vertices import LEAST_MOTION, radius
 from biasaudit.motion.outputs import from_output
-from biasaudit.motion.reading import read_motion
-from biasaudit.motion.resample import SLACK
+from biasaudit.motion.reading import load_vertices, read_motion
+from biasaudit.motion.resample import SLACK, Resampled
 from biasaudit.motion.rows import Unread
 from biasaudit.motion.timing import GIVE_THE_RATE
 from biasaudit.motion.track import Track
@@ -40,15 +41,30 @@ class Motion(Track):
     unread: Unread = field(default_factory=dict)
     rate: float | None = None
     """The generator's own frame rate, before resampling."""
+    vertices: np.ndarray | Path | None = None
+    """A mesh, or the file that holds it. `collect` makes channels of it; until then one stands in for it."""
+
+    @classmethod
+    def of(cls, track: Resampled) -> "Motion":
+        """A track as it was read."""
+        read = track.reading
+        return cls(track.values, track.valid, track.layout, {}, read.left_out, read.unread, read.rate, track.vertices)
+
+    def in_memory(self) -> "Motion":
+        """With a copy of its mesh, if it has one, that outlives the file or the array that it came from."""
+        if self.vertices is None:
+            return self
+        vertices = load_vertices(self.vertices)
+        return replace(self, vertices=np.array(vertices, np.float16 if vertices.itemsize == 2 else np.float32))
 
 
 def conform(output: Any, samples: int, **declared: Any) -> Motion:
     """Check what a function returned for `samples` of audio, with the keywords of `from_output`."""
     track = from_output(output, samples, **declared)
     values = (track.values.astype(float).round(DECIMALS) + 0.0).astype(np.float32)
-    reading = track.reading
-    notes = {"output-length": NOTES["output-length"]} if reading.off_by else {}
-    return Motion(values, track.valid, track.layout, notes, reading.left_out, reading.unread, reading.rate)
+    notes = {"output-length": NOTES["output-length"]} if track.reading.off_by else {}
+    # A generator may write its next mesh into the same array.
+    return replace(Motion.of(track), values=values, notes=notes).in_memory()
 
 
 def read_output(
@@ -86,7 +102,7 @@ def read_output(
         for code in seen
         if seen[code]
     }
-    return Motion(track.values, track.valid, track.layout, notes, reading.left_out, unread, reading.rate)
+    return replace(Motion.of(track), notes=notes, unread=unread)
 
 
 def same_motion(first: Motion, second: Motion, *, strict: bool = False) -> bool:
@@ -97,6 +113,9 @@ def same_motion(first: Motion, second: Motion, *, strict: bool = False) -> bool:
     """
     if (first.layout, first.unread) != (second.layout, second.unread):
         return False
+    if first.vertices is not None and second.vertices is not None:
+        one, other = load_vertices(first.vertices), load_vertices(second.vertices)
+        return one.shape == other.shape and np.allclose(one, other, rtol=0, atol=LEAST_MOTION * radius(one[0]))
     ranges = np.ptp(first.values, axis=0).clip(max=1) if strict else 1
     return np.array_equal(first.valid, second.valid) and bool(
         (np.abs(first.values - second.values) <= TOLERANCE * ranges + 2 * 10**-DECIMALS).all()

@@ -18,16 +18,19 @@ from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import Declared, layout_text
 from biasaudit.motion.left_out import may_count, not_behavior
 from biasaudit.motion.meaning import layout_named
+from biasaudit.motion.meshes.vertices import VERTICES
 from biasaudit.motion.skeletons import SMPLX_JOINTS
 from biasaudit.motion.track import Track
 
-SUFFIXES = (".csv", ".npz", ".bvh")
+SUFFIXES = (".csv", ".npz", ".bvh", ".npy")
 LOWEST_SMPLX_RATE = 30
 """EMAGE's renderer assumes this rate, and the SMPL-X add-on for Blender refuses a lower one."""
 
 
 def motion_suffix(layout: Layout) -> str:
     """The suffix of the files that hold this layout."""
+    if VERTICES in layout.channels:
+        return ".npy"
     positions = {f"{joint.name}_{axis}position" for joint in layout.skeleton for axis in "xyz"}
     others = {layout.names[place] for place in rotations.other_columns(layout)}
     if layout.name == "bvh" and layout.skeleton and others <= positions:
@@ -58,6 +61,13 @@ def motion_content(track: Track, rate: float | None = None) -> str | bytes:
         case ".npz":
             return _flame(track, rate)
     return greta_csv(track) if is_for_greta(layout) else _table(track.values, track.valid, layout)
+
+
+def mesh_content(vertices: np.ndarray) -> bytes:
+    """A mesh (rows, V, 3) as FaceFormer and its successors save it: a .npy file of (rows, 3V)."""
+    file = io.BytesIO()
+    np.save(file, vertices.reshape(len(vertices), -1))
+    return file.getvalue()
 
 
 def companions(folder: Path, layout: Layout) -> dict[Path, str]:

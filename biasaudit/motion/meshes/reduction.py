@@ -9,14 +9,12 @@ import numpy as np
 from biasaudit.core.errors import InputError
 from biasaudit.motion.meshes.channels import HEAD, MeshChannels
 from biasaudit.motion.meshes.head import find_skull, upright
-from biasaudit.motion.meshes.vertices import radius
+from biasaudit.motion.meshes.vertices import LEAST_MOTION, radius
 
 SAMPLE_FRAMES, SAMPLE_VALUES = 1024, 1 << 25
 """The channels are fitted on this many frames, or on fewer of a large mesh, and on half as many slow rows."""
 SLOW_FRAMES = 25
 VALUES_AT_ONCE = 1 << 21
-LEAST_MOTION = 1e-4
-"""In radii of the face, so about 0.01 mm."""
 HELD = 0.1
 """A pattern is held, and not moved, if its spread within recordings is under this share of its size."""
 

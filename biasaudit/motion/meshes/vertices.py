@@ -18,6 +18,8 @@ from biasaudit.motion.layout import Channel
 from biasaudit.motion.vocabulary import plain
 
 MOST_VERTICES = 30_000
+LEAST_MOTION = 1e-4
+"""In radii of the face, so about 0.01 mm. Anything smaller is taken for rounding."""
 VERTICES = Channel(name="vertices", part="face", kind="position", usual=(0, 1e6))
 VERTEX_KEYS = frozenset({"vertices", "vertice", "verts", "vertex", "mesh", "meshes"})
 _ANY_ARRAY = re.compile(r"array|arr0|data|values|motion|frames|output|pred(iction)?|v|.*vert(ice)?s")
