@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from biasaudit.corpus import checks
 from biasaudit.corpus.corpus import Corpus, in_order
 from biasaudit.corpus.recording import AudioFacts, Recording, TrackFile
 from biasaudit.motion.layout_files import LayoutLike, declare
+from biasaudit.motion.meshes.vertices import read_neutral_face
 from biasaudit.motion.timing import check_rate
 from biasaudit.speech.intervals import read_speaking
 
@@ -30,7 +31,7 @@ AUDIO = {
 """The last row may not be readable. It is listed so that such a recording gets an error."""
 SIMULATED = re.compile(r"sim\d+-\d{4,}-\d{3,}")
 """The simulator's names, which mark its audio as simulated without the manifest."""
-FILES = ("behavior", "audio", "speaking")
+FILES = ("behavior", "audio", "speaking", "neutral_face")
 RESERVED = ("recording", "speaker", *FILES, "split", "fps", "face_id", "simulated")
 OTHER_NAMES = {"behaviour": "behavior", "recording_id": "recording", "speaker_id": "speaker"}
 MOST_RECORDINGS = 1_000_000
@@ -164,6 +165,10 @@ def _examine(
             with noting():
                 files[column] = _locate(row, column)
     recording = row.recording
+    if "neutral_face" in files:
+        with noting():
+            read_neutral_face(files["neutral_face"][0])
+            recording = replace(recording, neutral_face=files["neutral_face"][0])
     if "audio" in files:
         with noting():
             recording = recording.with_audio(files["audio"][0], AudioFacts.of_file(*files["audio"]))

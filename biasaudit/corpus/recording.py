@@ -48,7 +48,9 @@ class TrackFile:
         key = [TRACK_VERSION, self.content, self.path.suffix.casefold(), self.options, said]
         found = cache.arrays("tracks", key, self._parse)
         layout, reading = (found[name].tobytes().decode() for name in ("layout", "reading"))
-        track = Resampled(found["values"], found["valid"], stored_layout(layout), Reading(*json.loads(reading)))
+        track = Resampled(
+            found["values"], found["valid"], stored_layout(layout), Reading(*json.loads(reading))
+        )
         return replace(track, vertices=self.path) if VERTICES in track.layout.channels else track
 
     def _parse(self) -> dict[str, np.ndarray]:

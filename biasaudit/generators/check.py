@@ -21,6 +21,7 @@ from biasaudit.generators.source import RunOptions
 from biasaudit.generators.voice import silence, voice
 from biasaudit.motion.left_out import left_out_text
 from biasaudit.motion.outputs import Malformed, NotFinite
+from biasaudit.motion.reading import load_vertices
 from biasaudit.motion.units import Extremes
 
 Status = Literal["ok", "warning", "failed", "skipped"]
@@ -145,6 +146,8 @@ def _other_channels(motions: list[Motion]) -> str:
 
 def _channels(motion: Motion) -> str:
     seen = f"{len(motion.layout)} channels in the layout {motion.layout.name}."
+    if motion.vertices is not None:
+        seen = f"A mesh of {load_vertices(motion.vertices).shape[1]:,} vertices."
     return f"{seen}\n{left_out_text(motion.left_out)}".strip()
 
 
@@ -179,8 +182,9 @@ def _repeatable(caller: Caller, utterance: Utterance, before: Motion) -> Outcome
             "The same speech gave other output. Verdicts hold, but their figures will vary from run to run,\n"
             "and --resume starts over. To avoid that, seed the program from each file's samples."
         )
+    apart = f"values {np.abs(before.values - again.values).max():.3g} apart"
     return "failed", (
-        f"The same speech and seed gave values {np.abs(before.values - again.values).max():.3g} apart.\n"
+        f"The same speech and seed gave {'another mesh' if before.vertices is not None else apart}.\n"
         "Draw all randomness from speech.rng, and keep no state between calls. With torch, call\n"
         "model.eval() once and torch.manual_seed(int(speech.rng.integers(2**31))) in each call."
     )

@@ -187,7 +187,7 @@ class Command(Generator):
             if "track-gaps" in motion.notes:
                 problem = "its output has NaN, empty cells or failed rows. Give a number in every frame."
                 raise self._failure([clip], problem, said) from NotFinite(problem)
-            yield motion
+            yield motion.in_memory()
 
     def _failure(self, clips: Sequence[_Clip], *lines: str) -> GeneratorError:
         if odd := next(filter(SHELL_SYNTAX.fullmatch, self.arguments), None):

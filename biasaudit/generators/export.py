@@ -1,25 +1,33 @@
 """Generated motion as files in its own layout, which can be audited as a folder."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from biasaudit.core.clock import frame_count
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.outputs import check_file, check_folder, write_file, write_folder
 from biasaudit.core.progress import log, steps
-from biasaudit.corpus.corpus import Corpus
+from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.generators.folder import DECLARATIONS_FILE, SCHEMA
 from biasaudit.generators.generator import Caller, Generator, Utterance
 from biasaudit.generators.loader import Spec, load
+from biasaudit.generators.motion import Motion
 from biasaudit.generators.source import RunOptions
 from biasaudit.motion.greta import unplayed
-from biasaudit.motion.layout_files import BESIDE
+from biasaudit.motion.layout_files import BESIDE, declare
 from biasaudit.motion.left_out import left_out_text
-from biasaudit.motion.reading import motion_files
+from biasaudit.motion.reading import load_vertices, motion_files
 from biasaudit.motion.units import Extremes
-from biasaudit.motion.writing import SUFFIXES, companions, is_for_greta, motion_content, motion_suffix
+from biasaudit.motion.writing import (
+    SUFFIXES,
+    companions,
+    is_for_greta,
+    mesh_content,
+    motion_content,
+    motion_suffix,
+)
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.intervals import read_speaking
 from biasaudit.speech.speaking import detect_speaking
@@ -43,7 +51,7 @@ def write_recording(
         log.warning("%s", text)
     for problem in Extremes(motion).problems():
         log.warning("The values were written as they are. %s", problem)
-    write_file(out, motion_content(motion, motion.rate))
+    write_file(out, _content(motion))
     if is_for_greta(motion.layout):
         log.info("%s", unplayed(motion))
     return out, len(motion)
@@ -57,8 +65,13 @@ def write_corpus(generator: Spec, corpus: Corpus | Path, out: Path, options: Run
     """
     corpus = check_tracks(out, corpus)
     source = _generator(generator, options)
-    output = source.output(corpus, corpus.recordings, options)
     trained_on = sorted(source.trained_on | source.seen_speakers(corpus))
+    if _makes_meshes(source, options):
+        voiced = [each for each in corpus.recordings if each.has_audio]
+        made = _mesh_files(Caller(source, options, corpus.default_speech_model), voiced, out, trained_on)
+        write_folder(out, made, outdated=[*BESIDE, *motion_files(out)[0].values()])
+        return len(voiced)
+    output = source.output(corpus, corpus.recordings, options)
     # Only a file for Greta has columns that are not the generator's.
     channels = {"channels": output.layout.names} if is_for_greta(output.layout) else {}
     suffix, earlier = motion_suffix(output.layout), motion_files(out)[0].values()
@@ -82,7 +95,9 @@ def check_track(out: Path | None) -> None:
     """Refuse a place that one track cannot be written to."""
     if out:
         if out.is_dir() or out.suffix.casefold() not in SUFFIXES:
-            raise InputError(f"Cannot write a track to {out}. Give the name of a .csv, .npz or .bvh file.")
+            raise InputError(
+                f"Cannot write a track to {out}. Give the name of a .csv, .npz, .bvh or .npy file."
+            )
         check_file(out)
 
 
@@ -103,6 +118,34 @@ def check_tracks(out: Path, corpus: Corpus | Path) -> Corpus:
         )
     check_folder(out, [DECLARATIONS_FILE, *BESIDE, *tracks.values()])
     return corpus
+
+
+def _content(motion: Motion) -> str | bytes:
+    if motion.vertices is None:
+        return motion_content(motion, motion.rate)
+    return mesh_content(load_vertices(motion.vertices))
+
+
+def _makes_meshes(source: Generator, options: RunOptions) -> bool:
+    if isinstance(inner := getattr(source, "inner", None), Generator):
+        return _makes_meshes(inner, options)
+    return not source.bundled and declare(getattr(source, "layout_given", None) or options.layout).mesh
+
+
+def _mesh_files(
+    caller: Caller, recordings: Sequence[Recording], out: Path, trained_on: list[str]
+) -> Iterator[tuple[Path, str | bytes]]:
+    """Each mesh as it is made. A source's `output` would keep only its channels."""
+    declared: dict[str, object] = {"schema": SCHEMA, "layout": "mesh", "trained_on": trained_on}
+    motions = steps(caller.recordings(recordings), "Writing meshes", len(recordings))
+    for recording, motion in zip(recordings, motions, strict=True):
+        if motion.vertices is None:
+            raise InputError(
+                f"{caller.generator.name} gives no mesh for {recording.id}. Leave out --layout mesh."
+            )
+        declared["fps"] = motion.rate
+        yield out / f"{recording.id}.npy", _content(motion)
+    yield out / DECLARATIONS_FILE, json.dumps(declared, indent=1)
 
 
 def _generator(spec: Spec, options: RunOptions) -> Generator:

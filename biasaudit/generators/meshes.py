@@ -49,18 +49,24 @@ def reduced(made: Iterable[Made], fit: MeshFit | None, *, generated: bool) -> tu
     def mesh_of(recording: Recording, motion: Motion) -> Mesh:
         name = f"The mesh of recording {recording.key}"
         if motion.vertices is None:
-            raise InputError(f"Recording {recording.key} has no mesh, and others do. Give all the same format.")
+            raise InputError(
+                f"Recording {recording.key} has no mesh, and others do. Give all the same format."
+            )
         given = recording.identity.given if generated and recording.identity else {}
         path = given.get("neutral_face") or recording.neutral_face
         face = neutral_face(Path(path)) if path else None
-        return Mesh(name, partial(load_vertices, motion.vertices), face, partial(_loudness, recording, motion))
+        return Mesh(
+            name, partial(load_vertices, motion.vertices), face, partial(_loudness, recording, motion)
+        )
 
     made = iter(made)
     first = deque(_first(made) if fit is None else [next(made)])
     identity = first[0][0].identity
     of_people = not generated or identity is not None
     own_faces = not generated or bool(identity and identity.given.get("neutral_face"))
-    reduction = fit.reduction if fit else Reduction.fit([mesh_of(*each) for each in first], own_faces=own_faces)
+    reduction = (
+        fit.reduction if fit else Reduction.fit([mesh_of(*each) for each in first], own_faces=own_faces)
+    )
     kept, rows = [], []
     for recording, motion in chain((first.popleft() for _ in range(len(first))), made):
         rows.append(reduction(mesh_of(recording, motion)))

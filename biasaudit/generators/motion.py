@@ -48,14 +48,18 @@ class Motion(Track):
     def of(cls, track: Resampled) -> "Motion":
         """A track as it was read."""
         read = track.reading
-        return cls(track.values, track.valid, track.layout, {}, read.left_out, read.unread, read.rate, track.vertices)
+        return cls(
+            track.values, track.valid, track.layout, {}, read.left_out, read.unread, read.rate, track.vertices
+        )
 
     def in_memory(self) -> "Motion":
         """With a copy of its mesh, if it has one, that outlives the file or the array that it came from."""
         if self.vertices is None:
             return self
         vertices = load_vertices(self.vertices)
-        return replace(self, vertices=np.array(vertices, np.float16 if vertices.itemsize == 2 else np.float32))
+        return replace(
+            self, vertices=np.array(vertices, np.float16 if vertices.itemsize == 2 else np.float32)
+        )
 
 
 def conform(output: Any, samples: int, **declared: Any) -> Motion:
@@ -115,7 +119,9 @@ def same_motion(first: Motion, second: Motion, *, strict: bool = False) -> bool:
         return False
     if first.vertices is not None and second.vertices is not None:
         one, other = load_vertices(first.vertices), load_vertices(second.vertices)
-        return one.shape == other.shape and np.allclose(one, other, rtol=0, atol=LEAST_MOTION * radius(one[0]))
+        return one.shape == other.shape and np.allclose(
+            one, other, rtol=0, atol=LEAST_MOTION * radius(one[0])
+        )
     ranges = np.ptp(first.values, axis=0).clip(max=1) if strict else 1
     return np.array_equal(first.valid, second.valid) and bool(
         (np.abs(first.values - second.values) <= TOLERANCE * ranges + 2 * 10**-DECIMALS).all()

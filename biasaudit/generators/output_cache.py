@@ -70,8 +70,9 @@ class OutputCache:
         try:
             first = list(islice(made, 1))  # Its time says little: a model loads, or a program makes them all.
             for each, motion in steps(chain(first, made), self.name, len(wanted)):
-                self._write(each, motion)
-                done += 1
+                if motion.vertices is None:  # A mesh is too large to keep.
+                    self._write(each, motion)
+                    done += 1
                 yield each, motion
         except GeneratorError as error:
             how = "run the command again" if self.fingerprint else "add --resume"

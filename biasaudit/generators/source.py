@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS
@@ -23,12 +24,14 @@ from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.signatures import recording_signatures, signature, speakers_heard
 from biasaudit.corpus.swapped import Swapped
 from biasaudit.corpus.windows import cut
+from biasaudit.generators.meshes import MeshFit, reduced
 from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.generators.motion import Motion
 from biasaudit.motion.greta import COLUMNS
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare
 from biasaudit.motion.left_out import left_out_text
+from biasaudit.motion.meshes.vertices import VERTICES
 from biasaudit.motion.rows import Unread, varying
 from biasaudit.motion.timing import check_rate
 from biasaudit.motion.track import Track
@@ -86,6 +89,8 @@ class Source(BaseModel):
     audio_signatures: tuple[str, ...] = ()
     """Its training audio as files, and as a bundled model remembers it."""
     training: TrainingRecord | None = None
+    mesh_fit: InstanceOf[MeshFit] | None = Field(None, exclude=True)
+    """The source of an `Output` of meshes has this, and passes it on to any wrapper around it."""
 
     @abstractmethod
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> "Output":
@@ -175,6 +180,8 @@ class Recorded(Source):
 
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:
         tracked = tuple(each for each in recordings if each.has_behavior)
+        if VERTICES in corpus.layout.channels:
+            return collect(self, ((each, Motion.of(each.track())) for each in tracked))
         facts = [each.facts for each in tracked if each.facts and each.facts.valid]
         present = {name for layout in {each.layout for each in facts} for name in layout.names}
         unaudited = tuple(sorted(present - {*corpus.layout.names}))
@@ -188,6 +195,12 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
 
     All tracks must have the same channels: leaving one out could hide a leak.
     """
+    motions = iter(motions)
+    first = list(islice(motions, 1))
+    motions = chain(first, motions)
+    if any(motion.vertices is not None for _, motion in first):
+        motions, fit = reduced(motions, source.mesh_fit, generated=source.generated)
+        source = source.model_copy(update={"mesh_fit": fit})
     places: dict[Recording, tuple[slice, np.ndarray]] = {}
     hashes: dict[str, str] = {}
     rates: dict[str, float] = {}
@@ -212,7 +225,8 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
             left_out |= motion.left_out
             rates |= {recording.id: motion.rate} if motion.rate else {}
             unread.append(motion.unread)
-            incomplete += [recording.id] * bool(motion.left_out)
+            if motion.left_out:
+                incomplete.append(recording.id)
             odd_units = {"output-units": ODD_UNITS} if Extremes(motion).problems() else {}
             for note in {**motion.notes, **odd_units}.items():
                 notes[note].append(recording.id)

@@ -34,7 +34,9 @@ READERS: dict[str, Callable[[Path, Declared], RawRows]] = {
 """By suffix. A file with any other, and no refusal, is read as a table."""
 REFUSALS = {
     **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth", ".joblib"), f"is a pickle. {PICKLE_REMEDY}"),
-    **dict.fromkeys((".obj", ".ply", ".abc", ".pc2", ".mdd"), f"is a mesh in a format that is not read. {MESH_REMEDY}"),
+    **dict.fromkeys(
+        (".obj", ".ply", ".abc", ".pc2", ".mdd"), f"is a mesh in a format that is not read. {MESH_REMEDY}"
+    ),
     **dict.fromkeys(
         (".fbx", ".glb", ".gltf", ".usd", ".usda", ".usdc", ".usdz"),
         "is a scene with meshes. Export its skeleton's motion as BVH, or its blendshape weights as CSV.",
@@ -97,7 +99,7 @@ def read_motion(
 
 
 def load_vertices(mesh: np.ndarray | Path) -> np.ndarray:
-    """A track's `vertices` as (rows, V, 3). A .npy file is mapped, so only the rows that are used are read."""
+    """A track's `vertices` as (rows, V, 3). A .npy file is mapped, so only the rows in use are read."""
     vertices = _rows(mesh, declare("mesh")).vertices if isinstance(mesh, Path) else mesh
     if vertices is None:
         raise InputError(f"{mesh} no longer holds a mesh. Leave the files as they are during an audit.")

@@ -16,9 +16,7 @@ MOST_CHANNELS = 2000
 BARE = "array"
 """The field of an array that has no name."""
 RATE_KEYS = frozenset({"fps", "exportfps", "framerate", "mocapframerate"})
-MESH_REMEDY = (
-    "If they are vertices, save them as a .npy file of (frames, V, 3) or (frames, 3V), and give --layout mesh."
-)
+MESH_REMEDY = "For vertices, save a .npy file of (frames, V, 3) or (frames, 3V), and give --layout mesh."
 _NAME_KEYS = frozenset({"names", "facsnames", "channels", "channelnames", "columns", "blendshapenames"})
 _MEANINGLESS = re.compile(r"array|arr0|data|values|motion|frames|weights|blendshapes|coeffs?|output|pred")
 Unread = Mapping[str, Sequence[str | int]]

@@ -74,7 +74,9 @@ def from_object(subject: str, content: Any, declared: Declared) -> RawRows:
     left_out = summarized(reasons) | dict.fromkeys(unread, "It is no table of numbers.")
     rows = RawRows(subject, fields, left_out=left_out, unread=unread)
     if vertices is not None:
-        return replace(rows, groups=(Group((VERTICES.name,), (VERTICES,)),), layout_name="mesh", vertices=vertices)
+        return replace(
+            rows, groups=(Group((VERTICES.name,), (VERTICES,)),), layout_name="mesh", vertices=vertices
+        )
     if rows.find("names") and "rotation" in rows.fields:
         fields = {"head_rotation" if name == "rotation" else name: each for name, each in rows.fields.items()}
         rows = replace(rows, fields=fields)

@@ -27,7 +27,13 @@ UNIT = 0.005
 HEAD = (
     *(angle(f"face_turn_{axis}", "head", f"head turn about {axis}") for axis in "xyz"),
     *(
-        Channel(name=f"face_shift_{axis}", part="head", kind="position", unit=0.1, words=f"head shift along {axis}")
+        Channel(
+            name=f"face_shift_{axis}",
+            part="head",
+            kind="position",
+            unit=0.1,
+            words=f"head shift along {axis}",
+        )
         for axis in "xyz"
     ),
 )
@@ -46,7 +52,9 @@ class MeshLayout(Layout):
     """By channel, the displacement (V, 3) that a value of 1 stands for. Their sum draws a frame."""
 
     def with_channels(self, channels: tuple[Channel, ...]) -> "MeshLayout":
-        return MeshLayout(name=self.name, channels=channels, face=self.face, places=self.places, moves=self.moves)
+        return MeshLayout(
+            name=self.name, channels=channels, face=self.face, places=self.places, moves=self.moves
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +130,7 @@ class _Channels:
         self.moves: dict[str, np.ndarray] = {}
 
     def add_sum(self, name: str, weights: np.ndarray, *, opening: bool = False, drawn: bool = False) -> None:
-        """A weighted sum of the components, scaled to be the displacement of the vertex that it moves most."""
+        """A weighted sum of the components, scaled to the displacement of the vertex that it moves most."""
         weights = weights / np.linalg.norm(weights)
         move = (weights @ self.components).reshape(-1, 3)
         lengths = np.linalg.norm(move, axis=1)
@@ -143,13 +151,19 @@ class _Channels:
         self.places[name] = place.astype(np.float32)
         self.all.append(
             Channel(
-                name=name, part=part, kind="position", usual=(-most, most), unit=unit, words=words, opens_mouth=opens_mouth
+                name=name,
+                part=part,
+                kind="position",
+                usual=(-most, most),
+                unit=unit,
+                words=words,
+                opens_mouth=opens_mouth,
             )
         )
 
 
 def _components(rows: np.ndarray, rounding: float) -> np.ndarray:
-    """The principal components about 0 that stand above the noise, by Gavish and Donoho's (2014) threshold."""
+    """The principal components about 0 that exceed Gavish and Donoho's (2014) threshold for noise."""
     rows = rows.astype(float)
     wide = rows.shape[1] > len(rows)
     squares, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
@@ -169,7 +183,9 @@ def _pooling(scores: np.ndarray) -> np.ndarray:
     """The weights (channels, components). Within a pool, no component is larger than another."""
     count = scores.shape[1]
     places = np.arange(count)
-    channel = np.where(places < OWN_CHANNELS, places, OWN_CHANNELS + (places - OWN_CHANNELS) % POOLED_CHANNELS)
+    channel = np.where(
+        places < OWN_CHANNELS, places, OWN_CHANNELS + (places - OWN_CHANNELS) % POOLED_CHANNELS
+    )
     weights = np.zeros((min(count, OWN_CHANNELS + POOLED_CHANNELS), count))
     weights[channel, places] = 1 / np.sqrt(np.mean(np.square(scores), axis=0) + 1e-20)
     return weights
@@ -180,7 +196,7 @@ def _mouth(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The flat displacement that opens the mouth, and which vertices (V,) are the mouth's.
 
-    The mouth is where the face moves most with the loudness. Where nothing clearly does, or there is no audio,
+    The mouth is where the face moves most with the loudness. Where nothing clearly does, or without audio,
     it is where the face moves most, and it opens downward.
     """
     from scipy.spatial import KDTree
@@ -199,15 +215,19 @@ def _mouth(
     move = (weights @ components).reshape(-1, 3)
     lengths, tree = np.linalg.norm(move, axis=1), KDTree(face)
     candidates = np.argsort(-lengths)[: max(len(face) // 10, 1) : max(len(face) // 1000, 1)]
-    around = max(tree.query_ball_point(face[candidates], MOUTH_RADIUS), key=lambda near: lengths[near] @ lengths[near])
+    around = max(
+        tree.query_ball_point(face[candidates], MOUTH_RADIUS), key=lambda near: lengths[near] @ lengths[near]
+    )
     mouth = np.isin(np.arange(len(face)), around)
     return (move * mouth[:, None]).ravel(), mouth
 
 
 def _patches(face: np.ndarray) -> np.ndarray:
-    """(patches, V), 1 for the vertices of each. The face is halved along its longest side, again and again."""
+    """(patches, V), 1 for the vertices of each. The face is halved along its longest side, repeatedly."""
     parts = [np.arange(len(face))]
     while len(parts) < PATCHES and len(parts[-1]) > 1:
-        ordered = (part[np.argsort(face[part, face[part].var(axis=0).argmax()], kind="stable")] for part in parts)
+        ordered = (
+            part[np.argsort(face[part, face[part].var(axis=0).argmax()], kind="stable")] for part in parts
+        )
         parts = [half for part in ordered for half in np.array_split(part, 2)]
     return np.array([np.isin(np.arange(len(face)), part) for part in parts], float)

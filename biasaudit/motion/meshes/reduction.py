@@ -70,19 +70,27 @@ class Reduction:
         """
         samples, rounding = _sampled(meshes)
         shared = None
-        if not all(mesh.neutral_face is not None for mesh in meshes) or not (own_faces or _faces_fit(samples)):
+        if not all(mesh.neutral_face is not None for mesh in meshes) or not (
+            own_faces or _faces_fit(samples)
+        ):
             shared = samples[0].frames[0].astype(float)
             if not radius(shared):
                 raise InputError(f"{samples[0].mesh.name} has all its vertices in one place. {_WHOLE}")
         few = samples[:: max(len(samples) // 32, 1)]
-        scaled = [_scaled(each.frames[:: max(len(each.frames) // 4, 1)], _face(each.mesh, shared)) for each in few]
+        scaled = [
+            _scaled(each.frames[:: max(len(each.frames) // 4, 1)], _face(each.mesh, shared)) for each in few
+        ]
         skull = find_skull(scaled, rounding)
         if shared is not None:  # The mean frame, unlike the first, has no expression of any one recording.
             moved = [_displacements(each.frames, shared, skull)[0].mean(axis=0) for each in samples]
             shared = shared + np.mean(moved, axis=0).reshape(-1, 3) * radius(shared)
         faces = [_face(each.mesh, shared) for each in samples]
-        parts = [_displacements(each.frames, face, skull)[0] for each, face in zip(samples, faces, strict=True)]
-        slow = [row for each, face in zip(samples, faces, strict=True) for row in _slow_rows(each, face, skull)]
+        parts = [
+            _displacements(each.frames, face, skull)[0] for each, face in zip(samples, faces, strict=True)
+        ]
+        slow = [
+            row for each, face in zip(samples, faces, strict=True) for row in _slow_rows(each, face, skull)
+        ]
         frames = np.vstack(parts)
         channels = MeshChannels.fit(
             np.mean([(face - face.mean(axis=0)) / radius(face) for face in faces], axis=0),
@@ -93,7 +101,9 @@ class Reduction:
         )
         components = channels.components
         noise = float(np.sqrt(np.mean(np.square(frames - frames @ components.T @ components))))
-        return cls(shared, skull, channels, _moving([each @ components.T for each in parts]) @ components, noise)
+        return cls(
+            shared, skull, channels, _moving([each @ components.T for each in parts]) @ components, noise
+        )
 
     def __call__(self, mesh: Mesh) -> Reduced:
         """Read a mesh once, a few frames at a time."""
@@ -156,12 +166,14 @@ def _sampled(meshes: Sequence[Mesh]) -> tuple[list[_Sample], float]:
             step = np.spacing(np.abs(frames).max().astype(np.result_type(vertices.dtype, np.float16)))
             rounding = max(rounding, float(step) / (radius(frames[0]) or 1))
     if not samples:
-        raise InputError(f"{meshes[0].name} and the others have NaN in every frame. Give every vertex a number.")
+        raise InputError(
+            f"{meshes[0].name} and the others have NaN in every frame. Give every vertex a number."
+        )
     return samples, rounding
 
 
 def _faces_fit(samples: Sequence[_Sample]) -> bool:
-    """Whether the recordings are at least as alike with their neutral faces subtracted as they are without."""
+    """Whether the recordings are at least as alike with their neutral faces subtracted as without."""
     means = np.array([each.frames.mean(axis=0, dtype=float) for each in samples])
     faces = np.array([each.mesh.neutral_face for each in samples])
     return bool((means - faces).var(axis=0).sum() <= means.var(axis=0).sum() * (1 + 1e-6) + 1e-20)
@@ -171,7 +183,9 @@ def _scaled(frames: np.ndarray, face: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return face / radius(face), frames / np.float32(radius(face))
 
 
-def _displacements(frames: np.ndarray, face: np.ndarray, skull: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def _displacements(
+    frames: np.ndarray, face: np.ndarray, skull: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """The frames' flat differences from the face, and the head's pose, both in radii of the face."""
     size, pose = radius(face), np.zeros((len(frames), 0))
     if skull is not None:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core import tables
+from biasaudit.core.arrays import opened
 from biasaudit.core.errors import InputError
 from biasaudit.motion.layout import Channel
 from biasaudit.motion.vocabulary import plain
@@ -81,7 +82,8 @@ def radius(face: np.ndarray) -> float:
 
 def _face_in(path: Path, suffix: str) -> Any:
     if suffix == ".npy":
-        return np.load(path, allow_pickle=False)
+        with opened(path) as vertices:
+            return vertices
     if suffix == ".obj":  # Mesh libraries reorder an OBJ file's vertices by material and texture.
         lines = map(str.split, tables.read_text(path).splitlines())
         return [words[1:4] for words in lines if words[:1] == ["v"]]

@@ -293,9 +293,9 @@ def test_a_pickle_is_refused_unopened_with_the_way_to_convert_it(save, tmp_path,
 @pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
-        ("a.npy", np.zeros((2, 5023, 3), "f2"), "subtract the template"),
-        ("a.npz", {"vertices": np.zeros((2, 9, 3))}, "subtract the template"),
-        ("a.obj", "v 0 0 0", "subtract the template"),
+        ("a.npy", np.zeros((2, 5023, 3), "f2"), "--layout mesh"),
+        ("a.npz", {"vertices": np.zeros((2, 9, 3))}, "--layout mesh"),
+        ("a.obj", "v 0 0 0", "--layout mesh"),
         ("a.npy", np.zeros((52, 30)), "Transpose"),
         ("a.npy", "", "not a readable NumPy file"),
         ("a.npz", "PK\x03\x04 cut", "not a readable NumPy file"),
