@@ -230,10 +230,12 @@ def _needs_layout(subject: str, shape: tuple[int, ...], widths: list[int]) -> st
     if shape[0] in widths:
         return f"{start} Transpose it."
     fitting = [name for name, orders in ORDERS.items() if shape[1] in map(len, orders)]
-    choices = "".join(f"{name} ({ORDER_WORDS[name]}), or " for name in fitting)
+    choices = [f"{name} ({ORDER_WORDS[name]})" for name in fitting]
     if shape[1] % 3 == 0 and not fitting:
-        choices = "mesh (x, y and z of each vertex), or "
+        choices.append("mesh (x, y and z of each vertex)")
+    choices.append("a layout file such as templates/layout.toml")
+    give = "Declare other `channels`, or give" if widths else "Then give"
     return (
-        f"{start} Their number does not tell their order, so look that up in the code that wrote them, and "
-        f"give it with --layout: {choices}for any other order, a layout file such as templates/layout.toml."
+        f"{start} Their number does not tell their order, so look that up in the code that wrote them. "
+        f"{give} --layout: {', or '.join(choices)}."
     )
