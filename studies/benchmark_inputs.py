@@ -40,7 +40,7 @@ def ravdess(place: Path, n: int) -> Path:
 
 
 def ratings(place: Path, n: int) -> Path:
-    from studies.simulated_ratings import write_study
+    from tests.studies.simulated import write_study
 
     write_study(place, participants=n)
     return place

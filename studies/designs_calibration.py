@@ -25,7 +25,7 @@ from biasaudit.studies.preferences import analyze_votes
 from biasaudit.studies.results.tests import ALPHA, CrossedTest, GeneralClaim
 from biasaudit.studies.vote_claims import vote_claims
 from biasaudit.studies.votes import Votes
-from studies.simulated_ratings import Spreads, one_condition_each, simulate_panel, simulate_votes
+from tests.studies.simulated import Spreads, one_condition_each, simulate_panel, simulate_votes
 
 Trial = Callable[[np.random.Generator], list[bool]]
 RESAMPLES = 500

@@ -22,7 +22,7 @@ from biasaudit.studies.mixed import mixed_model
 from biasaudit.studies.panels import Panel
 from biasaudit.studies.results.ratings import MixedModel
 from biasaudit.studies.results.tests import ALPHA, GeneralClaim
-from studies.simulated_ratings import Spreads, simulate_panel
+from tests.studies.simulated import Spreads, simulate_panel
 
 Kept = Callable[[np.random.Generator, Panel], np.ndarray]
 

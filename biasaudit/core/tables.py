@@ -45,6 +45,14 @@ Row = tuple[int, list[str]]
 Mend = Callable[[list[str], list[str]], list[str]]
 
 
+class SeveralSheets(InputError):
+    """A workbook has more than one sheet that could be the table."""
+
+    def __init__(self, seen: str) -> None:
+        super().__init__(f"{seen} Keep just one.")
+        self.seen = seen
+
+
 @dataclass(frozen=True)
 class Table:
     """Text cells under a header. `cells` has the columns' keys as names and line numbers as its index."""
@@ -172,15 +180,15 @@ def find_header(path: Path, text: str, known: Collection[str]) -> tuple[str, Row
 
 
 def stream_rows(
-    path: Path, known: Collection[str] = (), mend: Mend | None = None
+    path: Path, known: Collection[str] = (), mend: Mend | None = None, sheet: str | None = None
 ) -> tuple[Row, Iterator[Row]]:
     """The header, and one row at a time with a cell for each column. `known` holds keys that mark the header.
 
-    `mend(keys, cells)` may repair each row before its length is checked.
+    `mend(keys, cells)` may repair each row before its length is checked. `sheet` names that of a workbook.
     """
     rows: Iterable[Row]
     if path.suffix.casefold() == ".xlsx":
-        rows = _sheet_rows(path, known)
+        rows = _sheet_rows(path, known, sheet)
         _, (line, names) = _likeliest_header(rows[:ROWS_SEARCHED_FOR_HEADER], known)
     else:
         with _open(path) as file:
@@ -243,18 +251,24 @@ def _repeats(cells: list[str], keys: list[str]) -> bool:
 
 
 def _likeliest_header(rows: Sequence[Row], known: Collection[str]) -> tuple[tuple[int, int], Row]:
-    """The first row with most known names. With none known, the first that is about as full as most rows."""
+    """The first row that spans the table, unless another has more known names. Rows above it are titles.
+
+    A row further down is taken only if it has two known names and no number, as one of answers seldom does.
+    """
     filled = [sum(map(bool, cells)) for _, cells in rows]
-    usual = int(np.median(filled))
-    scores = [
-        (len({key(cell) for cell in cells} & set(known)) if count > 1 else 0, min(count, usual))
-        for (_, cells), count in zip(rows, filled, strict=True)
-    ]
-    best = max(range(len(rows)), key=lambda index: (scores[index][0], filled[index] >= usual - 1 > 0))
+    reach = [max(place for place, cell in enumerate(cells) if cell) for _, cells in rows]
+    usual, span = int(np.median(filled)), int(np.median(reach))
+    first = next((i for i, count in enumerate(filled) if reach[i] >= span and count > min(2, usual / 2)), 0)
+    scores = []
+    for index, ((_, cells), count) in enumerate(zip(rows, filled, strict=True)):
+        names = len({key(cell) for cell in cells} & set(known)) if count > 1 else 0
+        answers = index > first and (names < 2 or any(cell.isdigit() for cell in cells))
+        scores.append((0 if answers else names, min(count, usual)))
+    best = max(range(len(rows)), key=lambda i: (scores[i][0], i == first or filled[i] >= usual - 1 > 0))
     return scores[best], rows[best]
 
 
-def _sheet_rows(path: Path, known: Collection[str]) -> list[Row]:
+def _sheet_rows(path: Path, known: Collection[str], chosen: str | None) -> list[Row]:
     import pandas as pd
 
     with _open(path) as file:
@@ -262,6 +276,10 @@ def _sheet_rows(path: Path, known: Collection[str]) -> list[Row]:
             sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=str, na_filter=False)
         except (ValueError, KeyError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is not a readable workbook ({error}). Save it as CSV.") from error
+    if chosen is not None:
+        if key(chosen) not in map(key, sheets):
+            raise InputError(f"{path} has no sheet {chosen!r}. There are: {listing(list(sheets), 20)}.")
+        sheets = {name: sheet for name, sheet in sheets.items() if key(name) == key(chosen)}
     tables = {}
     for name, sheet in sheets.items():
         text = sheet.fillna("#ERROR").to_numpy().tolist()  # pandas gives NaN for a cell such as #DIV/0!
@@ -274,7 +292,7 @@ def _sheet_rows(path: Path, known: Collection[str]) -> list[Row]:
     best = max(score for score, _ in tables.values())
     names = [name for name, (score, _) in tables.items() if score == best]
     if len(names) > 1:
-        raise InputError(f"{path} has several sheets that could be meant: {listing(names)}. Keep just one.")
+        raise SeveralSheets(f"{path} has several sheets that could be meant: {listing(names)}.")
     return tables[names[0]][1]
 
 

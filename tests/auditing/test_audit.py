@@ -155,7 +155,7 @@ def test_the_same_seed_gives_the_same_numbers_in_another_process_with_an_empty_c
 
 
 def test_every_figure_of_a_whole_report_draws_offline(manifest, tmp_path, cli, open_report):
-    from studies.simulated_ratings import write_study
+    from tests.studies.simulated import write_study
 
     ratings, design = write_study(tmp_path / "study", participants=8, scenes_per_gender=2, seed=0)
     options = ["--ratings", ratings, "--design", design, "--epochs", 1, "--out", tmp_path]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from biasaudit.studies import StudyResult
-from studies.simulated_ratings import write_study
+from tests.studies.simulated import write_study
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "study"
 

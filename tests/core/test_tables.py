@@ -153,3 +153,11 @@ def test_a_second_sheet_of_rows_is_not_dropped_for_one_with_more_columns(tmp_pat
         rows.assign(split="test").to_excel(book, sheet_name="later", index=False)
     with pytest.raises(InputError, match="several sheets"):
         read_table(path, (*KNOWN, "age", "split"))
+
+
+@pytest.mark.parametrize("title", ["", "Our study\n", "Our study,May 2024\n\n"])
+def test_a_header_with_blank_cells_is_not_passed_over_for_a_row_of_answers(tmp_path, title):
+    path = tmp_path / "table.csv"
+    path.write_text(title + ",heard,,,,A,B\n" + "test,May,no,speaker,phone,47,62\n" * 3)
+    table = read_table(path, known={"speaker"})
+    assert (len(table.cells), table.names["heard"]) == (3, "heard")

@@ -11,7 +11,7 @@ from biasaudit.report.stored import report_files
 from biasaudit.report.study import render_study
 from biasaudit.studies import StudyResult, analyze_study
 from biasaudit.studies.preferences import analyze_votes
-from studies.simulated_ratings import simulate_votes, write_study
+from tests.studies.simulated import simulate_votes, write_study
 
 NAME = "=</script><b>R&D_1 50%</b>"
 

@@ -10,7 +10,7 @@ from biasaudit.studies.design import load_design
 from biasaudit.studies.prepare import Prepared, prepare
 from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.starter import Inquiry, Undecided
-from studies.simulated_ratings import write_study
+from tests.studies.simulated import write_study
 
 
 @pytest.fixture(scope="session")

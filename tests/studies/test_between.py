@@ -19,7 +19,7 @@ from biasaudit.studies.design import NoWorse
 from biasaudit.studies.pairs import mann_whitney, studentized_range_p
 from biasaudit.studies.paragraphs import results_paragraph
 from biasaudit.studies.results.ratings import Margin
-from studies.simulated_ratings import one_condition_each, simulate_panel
+from tests.studies.simulated import one_condition_each, simulate_panel
 
 MARGIN = Margin(points=5, stated=True, planned=False)
 

@@ -15,7 +15,7 @@ from biasaudit.studies.analysis import analyze
 from biasaudit.studies.design import NoWorse
 from biasaudit.studies.paragraphs import results_paragraph
 from biasaudit.studies.results.ratings import Margin
-from studies.simulated_ratings import simulate_panel
+from tests.studies.simulated import simulate_panel
 
 
 def said(result):

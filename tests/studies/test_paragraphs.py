@@ -9,7 +9,7 @@ from biasaudit.studies.design import NoWorse
 from biasaudit.studies.headlines import headlines
 from biasaudit.studies.paragraphs import results_paragraph
 from biasaudit.studies.results.ratings import Margin
-from studies.simulated_ratings import Spreads, simulate_panel
+from tests.studies.simulated import Spreads, simulate_panel
 
 
 def written(plan=None, **options):

@@ -8,7 +8,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.studies.crossed import effect_on_new_scenes, planning_variances
 from biasaudit.studies.planning import TYPICAL, Basis, chance, participants_needed, plan_study, typical
 from biasaudit.studies.results.ratings import Variances
-from studies.simulated_ratings import one_condition_each, simulate_panel
+from tests.studies.simulated import one_condition_each, simulate_panel
 
 
 def test_scenes_that_do_not_vary_leave_the_power_of_a_paired_t_test():

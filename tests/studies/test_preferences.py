@@ -15,7 +15,7 @@ from biasaudit.studies.choice_paragraphs import vote_paragraph
 from biasaudit.studies.crossed import gender_claims
 from biasaudit.studies.detection import detection_tests
 from biasaudit.studies.preferences import analyze_votes
-from studies.simulated_ratings import simulate_panel, simulate_votes
+from tests.studies.simulated import simulate_panel, simulate_votes
 
 
 @pytest.fixture(autouse=True, scope="module")

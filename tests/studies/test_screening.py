@@ -4,7 +4,7 @@ import pytest
 
 from biasaudit.core.errors import InputError
 from biasaudit.studies import analyze_study
-from studies.simulated_ratings import write_study
+from tests.studies.simulated import write_study
 
 
 def of(rows, number):

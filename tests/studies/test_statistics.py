@@ -20,7 +20,7 @@ from biasaudit.studies.anova import main_anova
 from biasaudit.studies.design import NoWorse
 from biasaudit.studies.margins import margin_tests
 from biasaudit.studies.pairs import compare_pairs, wilcoxon
-from studies.simulated_ratings import Spreads, simulate_panel
+from tests.studies.simulated import Spreads, simulate_panel
 
 
 def as_frame(panel):
