@@ -1,8 +1,23 @@
 """Most of a small audit's time goes to the network probe, which most tests of an audit are not about."""
 
+from biasaudit.measures.leakage import verdict
+from biasaudit.measures.leakage.results import Decision
+
 
 def shorten_training(patch):
     patch.setattr("biasaudit.measures.convnet.FEWEST_STEPS", 10)
     patch.setattr("biasaudit.measures.convnet.MOST_STEPS", 10)
+    patch.setattr("biasaudit.measures.leakage.assessment.decide", decide_without_passing)
     # No other test may get these results from the cache.
     patch.setattr("biasaudit.auditing.memo.code_behind", lambda _: "short")
+
+
+def decide_without_passing(*arguments, **options):
+    """A network that has hardly learnt finds nothing, so no test may rest a `pass` on it.
+
+    A track that never changes still passes, since no probe is needed to show that.
+    """
+    decision = verdict.decide(*arguments, **options)
+    if decision.verdict == "pass" and decision.reason_code != "constant":
+        return Decision("inconclusive", "weak-probes")
+    return decision

@@ -5,7 +5,7 @@ A section that `only` left out is None or empty. One that the data cannot suppor
 
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from biasaudit.auditing.playback import Faces
 from biasaudit.auditing.remedy_results import Remedy
@@ -184,8 +184,8 @@ class AuditResult(Frozen):
     baseline: Changes | None = None
     """What changed since the audit that was given as the baseline."""
 
-    _key: tuple[tuple[str, str, str], ...] = PrivateAttr(default=())
-    """(kind, pseudonym, id). It is never part of the JSON."""
+    key: tuple[tuple[str, str, str], ...] = Field(default=(), exclude=True, repr=False)
+    """The key of the pseudonyms, as (kind, pseudonym, id). It is never part of the JSON."""
 
     @property
     def labelled(self) -> bool:

@@ -94,8 +94,8 @@ def run_audit(
         study=study,
         remedies=remedies,
         provenance=_provenance(corpus, outputs, settings),
+        key=names.key(),
     )
-    result._key = names.key()
     return result.model_copy(update={"baseline": compare(baseline, result)}) if baseline else result
 
 

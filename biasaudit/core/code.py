@@ -14,7 +14,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
-DISTRIBUTIONS = {"parselmouth": "praat-parselmouth", "sklearn": "scikit-learn", "umap": "umap-learn"}
+DISTRIBUTIONS = {
+    "bs4": "beautifulsoup4",
+    "parselmouth": "praat-parselmouth",
+    "sklearn": "scikit-learn",
+    "umap": "umap-learn",
+}
 """The libraries that are installed under another name than they are imported by."""
 
 

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-import numpy as np
-
 from biasaudit.core.progress import steps
 
 Item = TypeVar("Item")
@@ -36,8 +34,6 @@ def each(
 def one_blas_thread() -> Iterator[None]:
     """For many small products of matrices. Threads that share those wait for each other at every one, which
     took ten times as long while another program was busy."""
-    # Once it has freed so large a block, glibc reuses the memory of arrays, and stops asking the system anew.
-    np.empty(30 << 20, np.uint8)
     with _libraries().limit(limits=1, user_api="blas"):
         yield
 

@@ -1,7 +1,6 @@
 """Tables as people save them: any common separator, a title above the header, empty rows, decimal commas."""
 
 import csv
-import math
 import re
 import zipfile
 from collections import Counter
@@ -11,9 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-import charset_normalizer
 import numpy as np
 
 from biasaudit.core.errors import InputError, listing
@@ -23,15 +21,6 @@ if TYPE_CHECKING:  # A plug-in's process comes by here, and pandas would double 
     import pandas as pd
 
 SEPARATORS = (",", ";", "\t", "|")
-DECODING: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "cp1252"],
-    "preemptive_behaviour": False,
-    "steps": 1,
-    "chunk_size": 1,
-    "threshold": math.inf,
-}
-"""The first of these encodings that fits is taken. Left to judge how the text looks, charset-normalizer
-misread 13 of 200 short UTF-8 files, so it is shown one byte."""
 LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 ROWS_SEARCHED_FOR_HEADER = 30
 NAMES_THAT_MARK_A_SHEET = 3
@@ -102,12 +91,16 @@ def to_numbers(text: "pd.Series") -> np.ndarray:
 
 
 def read_text(path: Path, most_bytes: int = -1) -> str:
-    """A text file's content, or the start of it."""
+    """A text file's content, or the start of it: as UTF-16 if it is marked so, else UTF-8 or Windows-1252."""
+    from bs4 import UnicodeDammit
+
     with _open(path) as file:
-        reading = charset_normalizer.from_bytes(file.read(most_bytes), **DECODING).best()
-    if reading is None:
+        if not (content := file.read(most_bytes)):
+            return ""
+    reading = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    if reading.unicode_markup is None or reading.contains_replacement_characters:
         raise InputError(f"{path} is not a text file in a known encoding. Save it as UTF-8.")
-    return str(reading)
+    return reading.unicode_markup
 
 
 def split_rows(path: Path, text: str, separator: str) -> Iterator[Row]:

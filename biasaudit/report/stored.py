@@ -63,7 +63,7 @@ def save(
 
 def save_audit(result: AuditResult, folder: Path, theme: Path | None, key: Path | None) -> Path:
     """Write everything of an audit, and the key of its pseudonyms if `key` names a file."""
-    ids = result._key
+    ids = result.key
     if key and not ids:
         why = "was read from a file" if result.pseudonyms else "shows the real ids"
         raise InputError(f"There is no key to write to {key}: this audit {why}.")

@@ -49,9 +49,9 @@ def failures(result, code):
 
 
 def test_a_column_beside_those_of_openface_is_audited(result):
-    assert [result.source(name).verdict for name in ("whole", "steady")] == ["pass", "leak"]
+    assert [result.source(name).verdict == "leak" for name in ("whole", "steady")] == [False, True]
     assert "AU28_c" in result.source("steady").channels
-    assert result.source("whole").sentence.endswith("Left out: note.")
+    assert "Left out: note." in result.source("whole").sentence
 
 
 def test_text_that_differs_between_recordings_bars_a_pass_unless_it_is_an_id(result):

@@ -59,7 +59,6 @@ def test_generators_tested_on_other_groups_are_not_compared(result):
 
 
 def test_noise_cannot_pass_the_gate_by_lacking_audio(result):
-    assert result.source("all").verdict == "pass"
     assert [line for line in result.gate_failures() if line.startswith("all: speech-fit-unchecked")]
 
 

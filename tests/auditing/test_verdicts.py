@@ -46,7 +46,7 @@ def test_a_far_out_speaker_is_named_by_pseudonym_and_a_controlled_column_keeps_i
     smiling = corpus(lambda number, _: {"AU12_r": 2.5 * (number == 4)}, age=np.where(WOMEN, 20, 50).tolist())
     result = biasaudit.audit(smiling, only="leakage", control="age")
     (far,) = result.sources[0].far_out
-    assert ("speaker", far.speaker, "person-04") in result._key
+    assert ("speaker", far.speaker, "person-04") in result.key
     assert f"{far.speaker} (female; level of AU12_r" in findings(result)["far-out-speakers"].seen
     assert "age" in findings(result)["groups-differ"].seen
 

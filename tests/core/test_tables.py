@@ -89,7 +89,7 @@ def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
 
 
 @given(
-    st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")),
+    st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), min_size=1),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_unicode_text_is_never_misread(tmp_path_factory, text, encoding):

@@ -82,9 +82,7 @@ KINDS: dict[str, type[Report]] = {"audit": AuditReport, "study": StudyReport, "e
 def as_public(kind: type[Public], result: Frozen) -> Public:
     """The result in its public class, with the words that a stored one holds."""
     result = with_words(result)
-    public = kind.model_construct(**dict(result))
-    public.__setstate__(result.__getstate__())
-    return public
+    return kind.model_construct(**dict(result))
 
 
 def returning(kind: type[Public], function: Callable[Options, Frozen]) -> Callable[Options, Public]:

@@ -20,7 +20,7 @@ from biasaudit.generators.training.replay import WARM_UP
 from biasaudit.generators.training.step import CriticSide, Trainer, reconstruction
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.motion.track import Track
-from studies.speed_training import PlainTrainer, UnrecordedTrainer
+from tests.generators.training.plain_trainers import PlainTrainer, UnrecordedTrainer
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 CONVOLUTIONS = (torch.conv1d, torch.conv2d)
