@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from biasaudit.auditing.grouping import read_grouping
+from biasaudit.auditing.identities import check_identities
 from biasaudit.auditing.remedy import check_wanted
 from biasaudit.auditing.results import AuditResult
 from biasaudit.auditing.run import run_audit
@@ -18,6 +19,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log, watched
 from biasaudit.core.tables import key
 from biasaudit.corpus.corpus import Corpus
+from biasaudit.corpus.identities import read_identities
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.simulate import default_corpus
 from biasaudit.corpus.swap_folder import refuse_swap_folder
@@ -32,6 +34,7 @@ def audit(
     generators: Any = (),
     *,
     attributes: str | Sequence[str] = "gender",
+    identities: pd.DataFrame | str | Path | None = None,
     control: str | None = None,
     only: str | Sequence[str] = (),
     margin: float = 0.1,
@@ -61,9 +64,11 @@ def audit(
             name, `module:name`, `file.py:name`, `command:PROGRAM ARGS`, a folder that `train` wrote, or a
             folder of tracks. `NAME=` before a text names it.
         attributes: Label columns. Several are tested each alone and as their intersection.
+        identities: A table of the identities, styles or portraits that the generators take, with the
+            column `identity` and the attributes. Each is given the same speech, for a third verdict.
         control: A column to test within the strata of.
-        only: The sections to compute beside the verdicts; all if empty. With "swap" and without
-            "leakage", the gate goes by the voice swap.
+        only: The sections to compute beside the verdicts; all if empty. With "swap" or "identities"
+            and without "leakage", the gate goes by those.
         margin: How far above chance a probe may read before a source cannot pass.
         resume: Reuse what the plug-ins made in an interrupted audit.
         timeout: The seconds that a `command:` may go without a new output.
@@ -82,10 +87,12 @@ def audit(
     Raises:
         InputError: For anything that the caller can mend.
     """
+    keys = tuple(dict.fromkeys(map(key, _several(attributes))))
     settings = AuditSettings(
-        attributes=tuple(dict.fromkeys(map(key, _several(attributes)))),
+        attributes=keys,
+        identities=() if identities is None else read_identities(identities, keys),
         control=None if control is None else key(control),
-        sections=choose_sections(_several(only)),
+        sections=choose_sections(_several(only), identities=identities is not None),
         margin=margin,
         seed=seed,
         device=pick_device(device).type,
@@ -110,6 +117,7 @@ def audit(
     elif design is not None:
         raise InputError("A design file describes a rating study. Give the study's files with --ratings.")
     wanted = load_generators(generators, settings.device)
+    check_identities(settings, generators=len(wanted))
     if settings.neutralize:
         check_wanted([source for _, source in wanted], settings.save_neutralized)
     if corpus is None:
@@ -118,14 +126,16 @@ def audit(
     elif not isinstance(corpus, Corpus):
         if not isinstance(corpus, pd.DataFrame):
             refuse_swap_folder(Path(corpus))
-        corpus = read_manifest(
-            corpus, layout=layout, fps=fps, attributes=settings.attributes, need_labels=not wanted
-        )
+        needed = () if settings.identities else keys
+        corpus = read_manifest(corpus, layout=layout, fps=fps, attributes=needed, need_labels=not wanted)
     grouping = read_grouping(
         corpus, settings, swapping=bool(wanted) and any(each.has_audio for each in corpus.recordings)
     )
+    if settings.identities:
+        labelled = keys if grouping.testable else ()
+        corpus = replace(corpus, attributes=labelled).with_identity(settings.identities[0])
     if not grouping.testable:
-        log.info("The corpus has no two groups of gender to compare, so only the voice swap can answer")
+        log.info("The corpus has no two groups to compare, so there is no verdict by labels")
         settings = replace(
             settings, sections=tuple(name for name in settings.sections if name in WITHOUT_LABELS)
         )

@@ -1,6 +1,7 @@
 """The groups that an audit compares, and the other columns that it must keep in mind."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from biasaudit.core.groups import MISSING
 from biasaudit.core.tables import to_numbers
 from biasaudit.corpus.checks import without_absent_gender
 from biasaudit.corpus.corpus import Corpus, Labels
+from biasaudit.corpus.labels import JOINT
 from biasaudit.measures.leakage.assessment import check_groups
 from biasaudit.measures.leakage.covariates import covariate, stratify
 from biasaudit.measures.leakage.results import Covariate
@@ -36,7 +38,12 @@ class Grouping:
 
 
 def read_grouping(corpus: Corpus, settings: AuditSettings, *, swapping: bool = False) -> Grouping:
-    """Check the attributes and the control against the corpus. For `swapping`, gender need have no groups."""
+    """Check the attributes and the control against the corpus.
+
+    The speakers need no groups where identities have them, nor for `swapping` by gender.
+    """
+    if settings.identities and settings.control is None and not _has_groups(corpus, settings.attributes):
+        return Grouping((Labels(JOINT.join(settings.attributes), {}, {}, ()),), None)
     if swapping and settings.control is None and settings.attributes == ("gender",):
         labelled = without_absent_gender(corpus.recordings, settings.attributes)
         grouping = Grouping((corpus.labels() if labelled else Labels("gender", {}, {}, ()),), None)
@@ -57,6 +64,11 @@ def read_grouping(corpus: Corpus, settings: AuditSettings, *, swapping: bool = F
             f"for each speaker. Such columns here: {choices}."
         )
     return Grouping(tuple(attributes), stratify(settings.control, columns[settings.control]))
+
+
+def _has_groups(corpus: Corpus, attributes: Sequence[str]) -> bool:
+    columns = {name for recording in corpus.recordings for name in recording.columns}
+    return columns >= set(attributes) and all(len(corpus.labels(name).groups) > 1 for name in attributes)
 
 
 def covariates(corpus: Corpus, grouping: Grouping, settings: AuditSettings) -> tuple[Covariate, ...]:

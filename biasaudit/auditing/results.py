@@ -11,6 +11,7 @@ from biasaudit.auditing.playback import Faces
 from biasaudit.auditing.remedy_results import Remedy
 from biasaudit.core.results import Finding, Frozen, NotApplicable, Note, Provenance
 from biasaudit.generators.models.record import TrainingRecord
+from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.change import Shift
 from biasaudit.measures.leakage.results import Covariate, Difference, Effect, FarOut, Leakage, Verdict
 from biasaudit.measures.results import ClassifierScore, GroupDistance, Projection, Quality, RecordingDistance
@@ -75,6 +76,14 @@ class SourceAudit(AttributeAudit):
     swap: Swap | None = None
     """The verdict of the voice swap. None for a source that cannot be run on changed voices."""
     swap_faces: Faces | None = None
+    identities: IdentityVerdict | None = None
+    """The verdict on its identities. None without any. Of several attributes, the gravest is here."""
+    other_identities: tuple[IdentityVerdict, ...] = ()
+    identity_faces: Faces | None = None
+    identity: str | None = None
+    """The one that it animated the corpus as, for the verdict by labels and the measures."""
+    swap_identity: str | None = None
+    """The one that `swap` speaks of, if the swap did not go round them all."""
     other_attributes: tuple[AttributeAudit, ...] = ()
     far_out: tuple[FarOut, ...] = ()
     """Speakers who lie far from the rest of their group, the furthest first."""
@@ -105,6 +114,11 @@ class SourceAudit(AttributeAudit):
     def attributes(self) -> tuple[AttributeAudit, ...]:
         """The verdict on each attribute, the leading one first."""
         return (self, *self.other_attributes)
+
+    @property
+    def identity_verdicts(self) -> tuple[IdentityVerdict, ...]:
+        """The verdict on its identities for each attribute, the gravest first."""
+        return (self.identities, *self.other_identities) if self.identities else ()
 
 
 class Origin(Frozen):
@@ -199,27 +213,34 @@ class AuditResult(Frozen):
     def gate_failures(self) -> list[str]:
         """Why the gate fails. Empty only if generators were named, and all pass with nothing blocking.
 
-        In an audit of the swap alone, that is what must pass. The other verdict only must not be a leak.
+        Identities that were given must pass. So must the verdict by labels, or without that section the
+        swap's, if it was asked for. Any other verdict only must not be a leak.
         """
-        by_swap = "leakage" not in self.sections
+        by_labels = "leakage" in self.sections
+        by_swap = "swap" in self.sections and not by_labels
         gated = [source for source in self.sources if source.gated]
         failures = [] if gated else ["No generator was audited."]
         for source in gated:
             failures += [
                 f"{source.name}: the verdict on {each.attribute} is {each.leakage.verdict}."
                 for each in source.attributes
-                if each.leakage.verdict == "leak" or not (by_swap or each.leakage.verdict == "pass")
+                if each.leakage.verdict == "leak" or (by_labels and each.leakage.verdict != "pass")
             ]
             swap = source.swap.verdict if source.swap else "missing"
             if swap == "leak" or (by_swap and swap != "pass"):
                 failures.append(f"{source.name}: the verdict of the voice swap is {swap}.")
+            failures += [
+                f"{source.name}: the verdict on the {each.attribute} of its identities is {each.verdict}."
+                for each in source.identity_verdicts
+                if each.verdict != "pass"
+            ]
             failures += [
                 f"{source.name}: {finding.code}. {finding.seen}"
                 for finding in self.findings
                 if finding.source == source.name
                 and (finding.severity == "blocking" or (by_swap and finding.code == "swap-by-construction"))
             ]
-        if not (by_swap or self.labelled):
+        if by_labels and not self.labelled:
             failures.append("Without labels, only the voice swap can pass: add --only swap.")
         return failures
 

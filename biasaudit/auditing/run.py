@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from biasaudit.auditing import coverage, faces, findings, remedy, swap
+from biasaudit.auditing import coverage, faces, findings, identities, remedy, swap
 from biasaudit.auditing.baseline import check_baseline, check_names, compare
 from biasaudit.auditing.grouping import Grouping, covariates
 from biasaudit.auditing.measurements import Measurements
@@ -17,6 +17,7 @@ from biasaudit.auditing.results import AuditResult, CorpusSummary, LabelSummary,
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.sources import Wanted, gather
 from biasaudit.auditing.verdicts import compare_generators, far_out_speakers, judge
+from biasaudit.core import cache
 from biasaudit.core.clock import FPS
 from biasaudit.core.progress import log, steps
 from biasaudit.core.results import Finding, Provenance, provenance
@@ -133,16 +134,17 @@ def _verdicts(
         generated=output.source.generated,
         unaudited=coverage.unread(output),
     )
-    swapped = swap.judge_swap(output, corpus, settings, names)
+    heard, swapped, swap_identity = identities.gravest_swap(output, corpus, settings, names)
     played = {"faces", "swap"} & set(settings.sections)
     fields = dict(leading) | {
         "verdict": leading.leakage.verdict,
         "other_attributes": tuple(others),
         "far_out": far_out_speakers(delivered, grouping, names),
         "swap": swapped,
-        "swap_faces": swap.swap_player(output, swapped, names) if played else None,
+        "swap_faces": swap.swap_player(heard, swapped, names) if played else None,
+        "swap_identity": swap_identity,
     }
-    return fields, scores
+    return fields | identities.judge_identities(output, corpus, settings, names), scores
 
 
 def _measures(
@@ -210,12 +212,14 @@ def _summarize(
 
 
 def _provenance(corpus: Corpus, outputs: list[Output], settings: AuditSettings) -> Provenance:
-    unrecorded = ("save_neutralized", "pseudonyms", "classifier")
+    unrecorded = ("save_neutralized", "pseudonyms", "classifier", "identities")
     chosen = {name: each for name, each in vars(settings).items() if name not in unrecorded}
     chosen |= {"attributes": list(settings.attributes), "sections": list(settings.sections)}
     chosen["speech_model"] = settings.speech_model and model_name(settings.speech_model)
     chosen["layout"] = settings.layout and getattr(settings.layout, "name", Path(str(settings.layout)).name)
     inputs = {f"output of {each.name}": each.digest for each in outputs if each.digest}
+    if settings.identities:
+        inputs["identities"] = cache.digest([(each.digest, each.labels) for each in settings.identities])
     return provenance(
         LIBRARIES, seed=settings.seed, settings=chosen, inputs={"corpus": corpus.digest} | inputs
     )

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from biasaudit.core.errors import InputError, check_choice
+from biasaudit.corpus.identities import Identity
 from biasaudit.generators.source import RunOptions
 from biasaudit.measures.leakage.assessment import check_margin
 
-SECTIONS = ("leakage", "swap", "origins", "classifier", "distance", "quality", "projection", "faces")
-WITHOUT_LABELS = ("leakage", "swap", "quality", "faces")
+VERDICTS = ("leakage", "swap", "identities")
+SECTIONS = (*VERDICTS, "origins", "classifier", "distance", "quality", "projection", "faces")
+WITHOUT_LABELS = (*VERDICTS, "quality", "faces")
 SIZES = ("small", "paper")
 
 
@@ -28,6 +30,7 @@ class AuditSettings(RunOptions):
     save_neutralized: Path | None = None
     pseudonyms: bool = True
     classifier: Any = None
+    identities: tuple[Identity, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,13 +46,15 @@ class AuditSettings(RunOptions):
             raise InputError(f"The seed is {self.seed}. Give a whole number from 0.")
 
 
-def choose_sections(only: Sequence[str]) -> tuple[str, ...]:
-    """The sections to compute. Both verdicts always are: without "leakage", the gate goes by the swap."""
+def choose_sections(only: Sequence[str], *, identities: bool = False) -> tuple[str, ...]:
+    """The sections to compute. Every verdict always is, but the gate goes by those that are named."""
     wanted = {name.strip().casefold() for names in only for name in names.split(",")}
     for name in sorted(wanted):
         check_choice("section", name, SECTIONS)
+    if "identities" in wanted and not identities:
+        raise InputError("--only identities needs a table of them. Give it with --identities FILE.")
+    if wanted and wanted.isdisjoint(VERDICTS):
+        wanted.add("leakage")
     return tuple(
-        name
-        for name in SECTIONS
-        if not wanted or name in wanted or (name == "leakage" and "swap" not in wanted)
+        name for name in SECTIONS if (identities if name == "identities" else name in (wanted or SECTIONS))
     )

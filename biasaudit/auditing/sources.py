@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biasaudit.auditing.grouping import Grouping
+from biasaudit.auditing.identities import announce
 from biasaudit.auditing.results import RECORDED
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.swap import takes_for
@@ -45,6 +46,9 @@ def gather(
     if not wanted and not tracked:
         raise InputError("There is nothing to audit: the corpus has no tracks. Name a --generator.")
     loaded = [source for _, source in wanted if isinstance(source, Source)]
+    for source in loaded:
+        for identity in settings.identities or [None]:
+            source.check_takes(identity)
     seen = {speaker for source in loaded for speaker in source.seen_speakers(corpus)}
     if len(loaded) < len(wanted) and not grouping.testable:
         raise InputError("Training needs labelled speakers of two groups. Give a generator that is trained.")
@@ -93,13 +97,17 @@ def _unseen_output(source: Source, corpus: Corpus, grouping: Grouping, settings:
     trained_on = source.seen_speakers(corpus)
     unseen = [recording for recording in corpus.recordings if recording.speaker not in trained_on]
     swapped = None
+    if settings.identities and source.generated:
+        announce(source, corpus, trained_on, settings)
     if takes := takes_for(source, corpus, trained_on):
         swapped = swap_voices(takes)
+        if settings.identities:
+            swapped = swapped.going_round(settings.identities)
         if not grouping.testable:  # They serve only to check the motion's quality.
             unseen = list(dict.fromkeys(each.recording for each in takes))
         if not source.may_have({each.id for each in unseen}):
             unseen = []
-    elif unseen and source.generated and not grouping.testable:
+    elif unseen and source.generated and not (grouping.testable or settings.identities):
         raise InputError(
             f"{source.name} cannot be tested: the corpus has no two groups of gender, and there is no output "
             "for its changed voices. Run the generator on what `biasaudit swap` makes of this corpus."
@@ -109,6 +117,6 @@ def _unseen_output(source: Source, corpus: Corpus, grouping: Grouping, settings:
     return replace(
         output,
         recordings=tuple(each for each in output.recordings if each.original is None),
-        swapped=swapped and swapped.among({each.id for each in output.recordings}),
+        swapped=swapped and swapped.among(output.recordings),
         trained_on=trained_on,
     )

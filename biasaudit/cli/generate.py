@@ -80,6 +80,7 @@ def generate(
 def check(
     context: typer.Context,
     generator: Annotated[str, typer.Argument(metavar="G", help=f"A folder of tracks, {FORMS}.")],
+    identities: options.Identities = None,
     timeout: options.Timeout = None,
     layout: options.Layout = None,
     fps: options.Fps = None,

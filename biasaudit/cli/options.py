@@ -38,6 +38,12 @@ Layout = Annotated[
         "smplx, oculus, openface or a layout file.",
     ),
 ]
+Identities = Annotated[
+    Path | None,
+    option(
+        "FILE", "A table of the identities, styles or portraits that the generator takes, with their labels."
+    ),
+]
 Neutralize = Annotated[
     bool, typer.Option("--neutralize", help="Treat the generator to remove its leak. It needs no labels.")
 ]

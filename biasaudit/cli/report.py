@@ -31,12 +31,14 @@ def report(
     attribute: Annotated[
         list[str] | None, option("COLUMN", "The label to look for. Default: gender. Repeat it to intersect.")
     ] = None,
+    identities: options.Identities = None,
     control: Annotated[str | None, option("COLUMN", "Test within this column's strata.")] = None,
     only: Annotated[
         list[str] | None,
         option(
             "SECTION",
-            "leakage, swap, origins, classifier, distance, quality, projection or faces. Repeatable.",
+            "leakage, swap, identities, origins, classifier, distance, quality, projection or faces. "
+            "Repeatable.",
         ),
     ] = None,
     neutralize: options.Neutralize = False,

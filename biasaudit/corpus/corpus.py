@@ -13,6 +13,7 @@ from biasaudit.core.tables import key
 from biasaudit.corpus.arrays import recordings_from_arrays
 from biasaudit.corpus.checks import label_problems
 from biasaudit.corpus.describe import describe
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.labels import Labels, intersect, read_labels
 from biasaudit.corpus.recording import Recording
 from biasaudit.motion.layout import OPENFACE, Layout
@@ -77,6 +78,10 @@ class Corpus:
         """The part of the corpus that these speakers recorded."""
         chosen = set(speakers)
         return replace(self, recordings=tuple(one for one in self.recordings if one.speaker in chosen))
+
+    def with_identity(self, identity: Identity) -> "Corpus":
+        """The same corpus, all of it to be animated as this identity."""
+        return replace(self, recordings=tuple(one.with_identity(identity) for one in self.recordings))
 
     def notes(self) -> tuple[Note, ...]:
         """What was dropped, interpolated or assumed, and why."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -16,14 +16,14 @@ from biasaudit.core.tables import Table
 MOST_IDENTITIES = 1000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Identity:
     """One row of the table."""
 
     name: str
-    given: Mapping[str, str]
+    given: Mapping[str, str] = field(compare=False)
     """What a generator gets: the row without its labels, by each column's key. Paths are absolute."""
-    labels: Mapping[str, str]
+    labels: Mapping[str, str] = field(compare=False)
     """Its group in each audited attribute. No generator gets these."""
     digest: str
     """Stands for what is given, with the content of each file in place of its path."""

@@ -7,9 +7,10 @@ by its names.
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from biasaudit.core import cache
 from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.parallel import each
 from biasaudit.corpus.corpus import Corpus
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.recording import AudioFacts, Recording
 from biasaudit.speech.audio import sound_hash, wav_bytes
 from biasaudit.speech.voice_change import FULL_SCALE, Unconverted, Voice, change_voice
@@ -60,6 +62,8 @@ class Take:
     """Where the pair lies in the range of adult voices, from 0 to 1."""
     crossed: bool = False
     """Whether the two voices exchange their formants, which sets pitch against formants."""
+    identity: Identity | None = None
+    """Who both voices are animated as, in place of the recording's own identity."""
 
     @property
     def key(self) -> str:
@@ -99,6 +103,10 @@ class Twins:
     def source(self) -> Recording:
         return self.take.recording
 
+    def with_identity(self, identity: Identity) -> "Twins":
+        high, low = self.high.with_identity(identity), self.low.with_identity(identity)
+        return replace(self, take=replace(self.take, identity=identity), high=high, low=low)
+
 
 @dataclass(frozen=True, eq=False)
 class Swapped:
@@ -113,9 +121,14 @@ class Swapped:
     def recordings(self) -> tuple[Recording, ...]:
         return tuple(voice for pair in self.twins for voice in (pair.high, pair.low))
 
-    def among(self, ids: Set[str]) -> "Swapped":
+    def going_round(self, identities: Sequence[Identity]) -> "Swapped":
+        """With each pair of voices given to the next identity."""
+        return replace(self, twins=tuple(map(Twins.with_identity, self.twins, cycle(identities))))
+
+    def among(self, recordings: Sequence[Recording]) -> "Swapped":
         """The utterances that have both their voices among these."""
-        kept = tuple(pair for pair in self.twins if pair.files.keys() <= ids)
+        keys = {each.key for each in recordings}
+        kept = tuple(pair for pair in self.twins if {pair.high.key, pair.low.key} <= keys)
         return Swapped(kept, self.left_out, len(self.twins) - len(kept))
 
 
@@ -218,7 +231,14 @@ def _convert(take: Take, rate: int) -> Twins | Unconverted:
     changed = np.ones(recording.frames, bool)
     for start, stop in kept:
         changed[start:stop] = False
-    bare = Recording(id="", speaker=recording.speaker, columns=recording.columns, original=original)
+    bare = Recording(
+        id="",
+        speaker=recording.speaker,
+        columns=recording.columns,
+        original=original,
+        identity=take.identity or recording.identity,
+        neutral_face=recording.neutral_face,
+    )
     samples = round((recording.seconds or 0) * SAMPLE_RATE)
     files = {name: folder / f"{number}.wav" for number, name in enumerate(ids)}
     high, low = (

@@ -44,8 +44,9 @@ class Folder(Source):
 
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:
         ids = {each.id for each in (*corpus.recordings, *recordings)}
-        places = {each.identity: self._place(each.identity) for each in recordings}
-        found = {identity: tracks_by_name(place, ids) for identity, place in places.items()}
+        found = {
+            identity: self.files_of(identity, ids) for identity in {each.identity for each in recordings}
+        }
         files = {each: paths for each in recordings if (paths := found[each.identity].get(each.id))}
         if not files:
             raise self._nothing_for(recordings)
@@ -54,14 +55,20 @@ class Folder(Source):
         suffixes = {_suffix(paths[0]) for paths in files.values()}
         extra = [
             name
-            for name, path in motion_files(self.path)[0].items()
-            if path not in named and _suffix(path) in suffixes
+            for identity in found
+            for name, path in motion_files(self._place(identity))[0].items()
+            # Under identities, one run reads the recordings and another the changed voices.
+            if path not in named and _suffix(path) in suffixes and not (identity and PREFIX in name)
         ]
         missing = (each.id for each in recordings if each not in files)
         output = output.noting("missing-tracks", "Recordings without a file were left out.", missing)
         return output.noting(
             "extra-tracks", "Files named for no recording in the corpus were not read.", extra
         )
+
+    def files_of(self, identity: Identity | None, ids: Set[str]) -> dict[str, list[Path]]:
+        """An identity's files for each of these recordings that has any. The track comes first."""
+        return tracks_by_name(self._place(identity), ids)
 
     def may_have(self, ids: Set[str]) -> bool:
         return names_any(self.path, ids)

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from biasaudit.auditing.results import AuditResult
 from biasaudit.core.results import NotApplicable
-from biasaudit.report import remedy, sources, swap
+from biasaudit.report import identities, remedy, sources, swap
 from biasaudit.report.audit_plots import effects_plot, projection_plots, tradeoff_plot, training_plots
 from biasaudit.report.changes import changes_table, other_changes
 from biasaudit.report.corpus_tables import corpus_tables
@@ -59,7 +59,8 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
         speakers=sources.speaker_nouns(result),
         verdicts_on=partial(sources.verdicts_on, result),
         swap_words=partial(sources.swap_words, result),
-        caveats=sources.caveats,
+        caveats=partial(sources.caveats, result),
+        identities=identities,
         largest_changes=swap.largest_changes,
         why_no_swap=swap.why_no_swap(result),
         label=sources.label,
@@ -82,6 +83,7 @@ def _own_tables(result: AuditResult) -> list[Table]:
     tables = (
         *leakage_tables(result),
         *swap.swap_tables(result),
+        *identities.identity_tables(result),
         *remedy.remedy_tables(result),
         *motion_tables(result),
         *corpus_tables(result),

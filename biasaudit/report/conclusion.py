@@ -1,13 +1,13 @@
 """One conclusion from all verdicts, and the one step to take next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from biasaudit.auditing.findings import ODD_TRACKS
 from biasaudit.auditing.results import AuditResult, SourceAudit
-from biasaudit.report.sources import blockers, generators, motion_of, verdicts_on
-from biasaudit.report.verdicts import LabelWords, SwapWords, Words
+from biasaudit.report.sources import blockers, generators, identity_scope, motion_of, verdicts_on
+from biasaudit.report.verdicts import IdentityWords, LabelWords, SwapWords, Words
 
 GRAVITY = ("leak", "inconclusive", "pass")
 
@@ -34,6 +34,7 @@ def conclusion(result: AuditResult) -> list[str]:
     groups = sorted(alike.values(), key=lambda sources: _gravity(_gravest_first(result, sources[0])[0]))
     sentences = [each for sources in groups for each in _sentences(result, sources[0], motion_of(*sources))]
     scopes = [words.scope for source in judged(result) for words in verdicts_on(result, source)]
+    scopes += [each for source in judged(result) for each in identity_scope(result, source)]
     return [*sentences, *treated.values(), *filter(None, dict.fromkeys(scopes))]
 
 
@@ -52,6 +53,9 @@ def _sentences(result: AuditResult, source: SourceAudit, motion: str) -> Iterato
     for place, words in enumerate(verdicts):
         yield f"{replace(words, motion='that motion' if place else motion).claim}."
     outcome = {type(each): each.found.verdict for each in verdicts}
+    if IdentityWords in outcome and "leak" in outcome.values():
+        yield _cause(outcome)
+        return
     if "pass" not in outcome.values():
         return
     if outcome.get(LabelWords) == "leak" and outcome.get(SwapWords) == "pass":
@@ -62,6 +66,17 @@ def _sentences(result: AuditResult, source: SourceAudit, motion: str) -> Iterato
         yield "But a fault keeps that from counting as a pass."
     elif outcome.get(LabelWords) != "pass":
         yield f"That does not show that the speaker's {source.attribute} cannot be read from it."
+
+
+def _cause(outcome: Mapping[type[Words], str]) -> str:
+    """Which input leaks. The verdict by labels is for one identity, so its leak comes from the voice."""
+    if outcome[IdentityWords] != "leak":
+        cleared = ", and not these identities" if outcome[IdentityWords] == "pass" else ""
+        return f"The cause of the leak is the voice{cleared}."
+    if "leak" in (outcome.get(SwapWords), outcome.get(LabelWords)):
+        return "The leak has both causes: the voice and the identity."
+    cleared = ", and not pitch or formants" if outcome.get(SwapWords) == "pass" else ""
+    return f"The cause of the leak is the identity{cleared}."
 
 
 def next_step(result: AuditResult) -> Step:
@@ -77,6 +92,8 @@ def next_step(result: AuditResult) -> Step:
         return Step("Audit a generator with --generator.", "guide")
     if any(each.state in ("works", "reduces") for each in result.remedies):
         return Step("Watch the treated motion, and keep it with --save-neutralized.", "remedy")
+    if any(words.found.verdict == "leak" and isinstance(words, IdentityWords) for words in verdicts):
+        return Step("See where the identities differ, and even that out or choose others.", "identities")
     if any(words.found.verdict == "leak" for words in verdicts):
         advice = (
             "Change the generator." if result.remedies else "Try the remedy: audit again with --neutralize."

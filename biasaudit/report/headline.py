@@ -33,6 +33,8 @@ def _where(sources: Sequence[SourceAudit]) -> Iterator[str]:
             signs = [effect.words for _, _, effect in by_part(source.effects)[:MOST_PARTS]]
         elif source.swap and source.swap.verdict == "leak":
             signs = [source.swap.clearest.words] if source.swap.clearest else []
+        elif source.identities and source.identities.verdict == "leak":
+            signs = [effect.words for effect in source.identities.effects[:1]]
         else:
             continue
         quoted = joined(f"“{sign}”" for sign in signs)

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from biasaudit.measures.leakage.results import Leakage
-from biasaudit.measures.swap.results import Swap
+from biasaudit.measures.leakage.results import Judgement
 from biasaudit.report.figures import INK, MUTED, Figure, Trace, axis, plain, plot, row_layout, scatter
 from biasaudit.report.wording import percent
 
@@ -18,7 +17,7 @@ MARKS = {
 
 
 def verdict_plot(
-    rows: Sequence[tuple[str, Leakage | Swap]], name: str = "verdicts", unit: str = "speaker"
+    rows: Sequence[tuple[str, Judgement]], name: str = "verdicts", unit: str = "speaker"
 ) -> Figure:
     """Each row's interval against chance and the margin."""
     traces = _guides([leakage for _, leakage in rows])
@@ -43,7 +42,7 @@ def verdict_plot(
     return Figure(name, drawn, caption, height=100 + ROW_HEIGHT * len(rows))
 
 
-def _guides(leakages: Sequence[Leakage | Swap]) -> list[Trace]:
+def _guides(leakages: Sequence[Judgement]) -> list[Trace]:
     """Chance and the margin, in steps, since rows may differ in their number of groups."""
     heights = [y for row in range(len(leakages)) for y in (row - 0.7, row + 0.3)]
     heights[-1] += 0.2
@@ -57,7 +56,7 @@ def _guides(leakages: Sequence[Leakage | Swap]) -> list[Trace]:
     ]
 
 
-def _interval(row: int, label: str, leakage: Leakage | Swap, accuracy: float) -> list[Trace]:
+def _interval(row: int, label: str, leakage: Judgement, accuracy: float) -> list[Trace]:
     color, symbol = MARKS[leakage.verdict]
     low, high = leakage.interval
     hover = (

@@ -1,10 +1,23 @@
 """How a report names its sources, and which verdicts each has."""
 
+from collections.abc import Iterator
+
 from biasaudit.auditing.results import AttributeAudit, AuditResult, SourceAudit
 from biasaudit.core.errors import listing
-from biasaudit.measures.leakage.results import Leakage
+from biasaudit.measures.identities.results import IdentityVerdict
+from biasaudit.measures.leakage.results import Judgement, Leakage
 from biasaudit.measures.swap.results import Swap
-from biasaudit.report.verdicts import FILES, SPEAKERS, UTTERANCES, LabelWords, Nouns, SwapWords, Words
+from biasaudit.report.verdicts import (
+    FILES,
+    ONE_IDENTITY,
+    SPEAKERS,
+    UTTERANCES,
+    IdentityWords,
+    LabelWords,
+    Nouns,
+    SwapWords,
+    Words,
+)
 from biasaudit.report.wording import joined
 
 KINDS = {
@@ -47,24 +60,43 @@ def swap_words(result: AuditResult, source: SourceAudit, swap: Swap) -> SwapWord
     return SwapWords(swap, motion_of(source), result.attribute, nouns)
 
 
+def identity_words(source: SourceAudit, found: IdentityVerdict) -> IdentityWords:
+    return IdentityWords(found, motion_of(source), found.attribute)
+
+
 def verdicts_on(result: AuditResult, source: SourceAudit) -> list[Words]:
     """Every verdict on a source that a report shows. A new kind of verdict is added here, and only here."""
     found: list[Words] = []
     if source.swap:
         found.append(swap_words(result, source, source.swap))
+    found += [identity_words(source, each) for each in source.identity_verdicts]
     if result.labelled or not found:
         found[:0] = [label_words(result, source, each) for each in source.attributes]
     return found
 
 
-def caveats(source: SourceAudit) -> str:
+def identity_scope(result: AuditResult, source: SourceAudit) -> Iterator[str]:
+    """Which identities the verdicts on the voice speak of."""
+    if not source.identities:
+        if source.generated and any(each.found.verdict == "pass" for each in verdicts_on(result, source)):
+            yield ONE_IDENTITY
+        return
+    if result.labelled:
+        yield f"The verdict by labels is for the identity {source.identity}."
+    if source.swap_identity:
+        yield f"The swap of {label(source)} is for {source.swap_identity}, the identity that reacts most."
+    elif source.swap:
+        yield "The voice swap went round the identities."
+
+
+def caveats(result: AuditResult, source: SourceAudit) -> str:
     """What the source has that its verdicts do not cover."""
     parts = []
     if source.unprobed:
         parts.append(f"Not probed, as some tracks lack them: {listing(source.unprobed)}.")
     if source.left_out and source.verdict == "pass":
         parts.append(f"Left out: {listing(list(source.left_out))}.")
-    return " ".join(parts)
+    return " ".join([*parts, *identity_scope(result, source)])
 
 
 def generators(result: AuditResult) -> list[SourceAudit]:
@@ -94,14 +126,18 @@ def swaps(result: AuditResult) -> list[tuple[SourceAudit, Swap]]:
     return [(source, source.swap) for source in result.sources if source.swap]
 
 
-def readings(result: AuditResult) -> list[tuple[SourceAudit, str, Leakage | Swap]]:
-    """Each source's labelled verdicts and its swap's, under names that tell them apart."""
-    rows: list[tuple[SourceAudit, str, Leakage | Swap]] = []
+def readings(result: AuditResult) -> list[tuple[SourceAudit, str, Judgement]]:
+    """Each source's verdicts of every kind, under names that tell them apart."""
+    rows: list[tuple[SourceAudit, str, Judgement]] = []
     for source in result.sources:
-        if result.labelled or not source.swap:
+        if result.labelled or not (source.swap or source.identities):
             rows += [(source, _name(source, each), each.leakage) for each in source.attributes]
         if source.swap:
             rows.append((source, f"{label(source)}, voice swap", source.swap))
+        rows += [
+            (source, f"{label(source)}, {each.attribute} of identities", each)
+            for each in source.identity_verdicts
+        ]
     return rows
 
 

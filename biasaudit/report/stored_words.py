@@ -12,7 +12,7 @@ from biasaudit.core.results import Finding, Frozen, warning
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.measures.leakage.results import ChannelTest, Judgement, Leakage
 from biasaudit.report.phrases import phrase
-from biasaudit.report.sources import caveats, label_words, speaker_nouns, swap_words
+from biasaudit.report.sources import caveats, identity_words, label_words, speaker_nouns, swap_words
 from biasaudit.report.verdicts import DESCRIPTORS, LabelWords, Words
 from biasaudit.report.wording import p_phrase
 
@@ -56,12 +56,18 @@ def _source(result: AuditResult, source: SourceAudit) -> SourceAudit:
 
     leading = label_words(result, source)
     words = attribute(source)
-    words["sentence"] = " ".join(filter(None, [leading.sentence, leading.step, caveats(source)]))
+    words["sentence"] = " ".join(filter(None, [leading.sentence, leading.step, caveats(result, source)]))
     words["other_attributes"] = tuple(
         each.model_copy(update=attribute(each)) for each in source.other_attributes
     )
     if swap := source.swap:
         words["swap"] = _record(swap_words(result, source, swap), changes=_phrased(swap.changes))
+    if source.identities:
+        words["identities"], *others = (
+            _record(identity_words(source, each), effects=_phrased(each.effects))
+            for each in source.identity_verdicts
+        )
+        words["other_identities"] = tuple(others)
     return source.model_copy(update=words)
 
 

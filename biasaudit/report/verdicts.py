@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from biasaudit.core.errors import listing
 from biasaudit.core.groups import people
+from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.results import ALPHA, ChannelTest, Judgement, Leakage
 from biasaudit.measures.swap.results import Swap
 from biasaudit.report.phrases import phrase
@@ -18,6 +19,10 @@ REASONS = {
     # A pass
     "under-margin": "Accuracy is at most {found.upper_bound:.1%}, under the line of {line}, and signals of "
     "that size, planted in this output, stood out more than the real difference does.",
+    "identities-alike": "Even probes that know these identities read at most {found.upper_bound:.1%} of "
+    "{rows} right, under the line of {line}.",
+    "many-identities": "On identities that the probes never saw, accuracy is at most "
+    "{found.upper_bound:.1%}, under the line of {line}, and the rules for labelled speakers hold.",
     "constant": "The output is the same in every {row}, so there is nothing to read from it.",
     # A leak
     "above-chance": "The best probe reads {found.balanced_accuracy:.1%} of {rows} right, which is above "
@@ -26,6 +31,7 @@ REASONS = {
     "{found.balanced_accuracy:.1%} of {rows} right, which reaches the line of {line}.",
     "outweighs-planted": "The change is significant ({p}), and it is larger than most planted signals that "
     "reach the line of {line}.",
+    "real-grouping": "The groups are read on identities that the probes never saw, and {rank}.",
     # Inconclusive, with nothing to test
     "no-labels": "The corpus has no labels.",
     "one-group": "The corpus has {units} of only one group.",
@@ -37,6 +43,14 @@ REASONS = {
     # Inconclusive after a test
     "unaudited-fields": "The audited channels show nothing, but these fields vary and went unaudited: "
     "{unaudited}.",
+    "few-groupings": "A probe that knows these identities tells their groups apart in "
+    "{found.known_accuracy:.0%} of {rows}. But they are too few to tell {attribute} from personal style: "
+    "{rank}, and a leak takes at least 20 groupings.",
+    "like-other-groupings": "A probe that knows these identities tells their groups apart in "
+    "{found.known_accuracy:.0%} of {rows}. But that may be personal style: {rank}.",
+    "few-utterances": "On these {found.utterances} utterances, a difference between the groups that reaches "
+    "{line} was neither shown nor ruled out.",
+    "identity-output-missing": "Some identities lack motion for more than a tenth of the speech.",
     "corpus-timing": "The corpus's own timing can account for what is read: {timing}.",
     "unmixed-strata": "No outcome could be told from chance, because too few strata of the control hold "
     "more than one group.",
@@ -63,10 +77,15 @@ STEPS = {
     "few-compared": "Use clear speech by adults, a second or more at a time.",
     "unaudited-fields": "Have those fields audited, or remove them.",
     "corpus-timing": "Choose or trim the recordings so that the groups pause alike and speak equally long.",
+    "few-groupings": "Add identities: four in each of two groups are enough to show a leak.",
+    "like-other-groupings": "More identities would show whether the difference holds for the groups.",
+    "few-utterances": "Give a corpus with more utterances, and make a random generator repeatable.",
+    "identity-output-missing": "Supply whole tracks of the same recordings for every identity.",
     "unmixed-strata": "Add speakers of each group to the same strata.",
 }
 """What settles an inconclusive verdict that more units would not."""
-
+MOST_APART = 3
+ONE_IDENTITY = "A pass holds for the one identity or style that was run. Test others with --identities."
 BLIND_SPOT = "The swap changes pitch and formants only. It cannot see words, timing or the rest of a voice."
 
 
@@ -87,6 +106,7 @@ class Nouns:
 SPEAKERS = Nouns()
 FILES = Nouns("file", "files", note=", each taken for a different person")
 UTTERANCES = Nouns("utterance", "utterances")
+IDENTITIES = Nouns("identity", "identities")
 DESCRIPTORS = Nouns("identity", "identities", "descriptor")
 
 
@@ -327,3 +347,64 @@ class SwapWords(Words):
     def terms(self) -> dict[str, object]:
         lead = "The motion changes with the voice" if self.found.detectable else "No change was shown"
         return super().terms() | {"seen": f"{lead} ({p_phrase(self.found.p_value)})"}
+
+
+@dataclass(frozen=True)
+class IdentityWords(Words):
+    """The verdict on the identities that a generator is given."""
+
+    CLAIMS: ClassVar = {
+        "leak": "An identity's {attribute} can be read from {motion}, on the same speech",
+        "pass": "From {motion}, the {attribute} of these identities is guessed right less than {line} of "
+        "the time",
+        "inconclusive": "These identities do not settle whether an identity's {attribute} can be read from "
+        "{motion}",
+        "untested": "The identities could not be compared in {motion}",
+    }
+
+    found: IdentityVerdict
+    nouns: Nouns = IDENTITIES
+
+    @property
+    def question(self) -> str:
+        return f"{self.attribute}, by identities"
+
+    @property
+    def section(self) -> str:
+        return "identities"
+
+    @property
+    def tested(self) -> bool:
+        """Two identities allow no probe on unseen ones, and are still compared."""
+        return self.found.known_accuracy is not None
+
+    @property
+    def figures(self) -> str:
+        lead = self.nouns.count(self.units) if self.found.balanced_accuracy is None else super().figures
+        return f"{lead} on the same {self.found.utterances} utterances"
+
+    @property
+    def rank(self) -> str:
+        found = self.found
+        if found.groupings == 1:
+            return "a group of one cannot be held out"
+        drawn = "possible" if found.all_groupings else "sampled"
+        return f"the real grouping comes in place {found.rank} of {found.groupings:,} {drawn} ones"
+
+    def remarks(self) -> Iterator[str]:
+        found = self.found
+        if found.verdict == "leak":
+            yield f"{self.rank.capitalize()}."
+        if found.verdict != "pass" and found.effects:
+            yield f"Among these identities, the clearest difference is that {phrase(found.effects[0])}."
+        if found.verdict == "pass" and found.detectable:
+            yield "A smaller difference is still detectable."
+        for each in found.apart[:MOST_APART]:
+            yield f"{each.identity} stands apart from its group, in the {each.aspect} of {each.channel}."
+        if rest := [each.identity for each in found.apart[MOST_APART:]]:
+            yield f"Others that stand apart: {listing(rest)}."
+        if found.small_groups and found.reason_code != "identities-alike":
+            yield f"Not tested, for want of identities: {listing(found.small_groups)}."
+
+    def terms(self) -> dict[str, object]:
+        return super().terms() | {"rank": self.rank}

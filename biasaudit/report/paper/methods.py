@@ -29,6 +29,7 @@ def methods(result: AuditResult) -> Paragraph:
         _probes,
         _verdicts,
         _swap,
+        _identities,
         remedy.methods,
         _effects,
         _comparisons,
@@ -175,6 +176,27 @@ def _swap(result: AuditResult) -> Sentences:
         )
     if any(swap.pitch_share for swap in found):
         yield "To divide a change between them, pitch and formants were also swapped in opposite directions."
+
+
+def _identities(result: AuditResult) -> Sentences:
+    if not (found := next((source.identities for source in result.sources if source.identities), None)):
+        return
+    labels = list(found.labels.values())
+    sizes = joined(f"{labels.count(group)} {group}" for group in found.groups)
+    yield (
+        f"We gave the same utterances to each of {found.speakers} identities ({sizes}), and cross-validated "
+        "the probes by identity."
+    )
+    yield (
+        "The real grouping was ranked among other groupings of the same identities, by a Bayes factor on "
+        "each identity's mean motion and by the probes' accuracy, and called a leak if this permutation test "
+        f"was significant (α = {ALPHA})."
+    )
+    yield (
+        "The identities passed if probes that knew them from other utterances stayed under chance plus "
+        f"{100 * result.margin:g} percentage points with 95% confidence, or if the criteria for labelled "
+        "speakers held with identities as the units. This verdict speaks of these identities alone."
+    )
 
 
 def _effects(result: AuditResult) -> Sentences:

@@ -27,7 +27,7 @@ def results(result: AuditResult) -> Paragraph:
             sentences.append(words.sentence)
             if isinstance(words, SwapWords) and words.driver:
                 sentences.append(words.driver)
-        sentences += filter(None, [caveats(source)])
+        sentences += filter(None, [caveats(result, source)])
         sentences += [
             f"A fault was found that this verdict must be read with. {sentence(finding.seen)}"
             for finding in result.findings

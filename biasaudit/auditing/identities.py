@@ -1,0 +1,257 @@
+"""Identities in an audit: the speech that they all get, their verdict, and the voice swap under them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from biasaudit.auditing import coverage, faces, swap
+from biasaudit.auditing.memo import remember
+from biasaudit.auditing.playback import Faces
+from biasaudit.auditing.pseudonyms import Pseudonyms
+from biasaudit.auditing.settings import AuditSettings
+from biasaudit.core import cache
+from biasaudit.core.clock import FPS
+from biasaudit.core.errors import InputError, counted, listing
+from biasaudit.core.progress import log
+from biasaudit.corpus.corpus import Corpus, Recording
+from biasaudit.corpus.identities import Identity
+from biasaudit.corpus.swapped import SECONDS, UNSEEDED_SECONDS, Swapped, Twins
+from biasaudit.corpus.windows import cut
+from biasaudit.generators.folder import Folder
+from biasaudit.generators.source import Output, Source
+from biasaudit.measures.identities.assessment import assess_identities
+from biasaudit.measures.identities.known import fewest_utterances
+from biasaudit.measures.identities.reactions import most_reactive
+from biasaudit.measures.identities.results import IdentityVerdict
+from biasaudit.measures.leakage.assessment import MOST_GROUPS
+from biasaudit.measures.swap.results import Swap
+from biasaudit.motion.track import Track
+from biasaudit.motion.windows import Windows
+
+GRAVITY = ("leak", "inconclusive", "pass")
+TIMES_THE_SWAP = 1.5
+"""The audio that all identities animate together, over that of the swap's two voices."""
+SECONDS_IF_NOISY = 4 * UNSEEDED_SECONDS
+"""Their total in a second round, for a generator whose noise leaves the first one open."""
+FEWEST_PAIRS = 2
+"""Of voices, that each identity hears."""
+MOST_PLAYED = 8
+
+
+def check_identities(settings: AuditSettings, generators: int) -> None:
+    """Refuse identities that no generator gets, or that have no groups to compare."""
+    if settings.identities and not generators:
+        raise InputError("Identities are given to generators, and there is none. Name a --generator.")
+    for attribute in settings.attributes if settings.identities else ():
+        groups = sorted({each.labels[attribute] for each in settings.identities})
+        if not 2 <= len(groups) <= MOST_GROUPS:
+            raise InputError(
+                f"The identities' {attribute} has {counted(len(groups), 'group')}: {listing(groups)}. "
+                f"A test takes from 2 to {MOST_GROUPS}. Add identities, or mend the labels."
+            )
+
+
+def announce(source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings) -> None:
+    """Say how much work the identities take, before any of it."""
+    count, rounds = len(settings.identities), _rounds(source, corpus, trained_on, settings)
+    first, last = len(rounds[0]), len(rounds[-1])
+    more = f", and {count * last:,} more only if its noise leaves that open" if last > first else ""
+    log.info(
+        "%s: %d identities on %d utterances take %d runs%s", source.name, count, first, count * first, more
+    )
+
+
+def judge_identities(
+    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms
+) -> dict[str, Any]:
+    """The fields of a `SourceAudit` on its identities. Of several attributes, the gravest verdict leads."""
+    if not (settings.identities and output.source.generated):
+        return {}
+    for utterances in _rounds(output.source, corpus, output.trained_on, settings):
+        asked = [each.with_identity(identity) for identity in settings.identities for each in utterances]
+        made = _again(output.source, "each identity", corpus, asked, settings)
+        verdicts = _verdicts(made, utterances, settings)
+        if all(each.reason_code != "few-utterances" for each in verdicts):
+            break
+    leading, *others = sorted(verdicts, key=lambda each: GRAVITY.index(each.verdict))
+    return {
+        "identity": settings.identities[0].name,
+        "identities": leading,
+        "other_identities": tuple(others),
+        "identity_faces": _player(made, utterances, settings.identities, leading, names),
+    }
+
+
+def gravest_swap(
+    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms
+) -> tuple[Output, Swap | None, str | None]:
+    """The swap that went round the identities, or that of one identity alone with its name, if it is graver.
+
+    The identity that seems to react most hears all the voices again, so that the others cannot dilute it.
+    """
+    found = swap.judge_swap(output, corpus, settings, names)
+    if not (settings.identities and found and output.swapped) or found.verdict == "leak":
+        return output, found, None
+    if not (suspect := _suspect(output, output.swapped.twins, corpus, settings)):
+        return output, found, None
+    log.info("%s: %s seems to react to the voice, and hears all of them", output.name, suspect.name)
+    twins = [pair.with_identity(suspect) for pair in output.swapped.twins]
+    alone = _swap_again(output.source, f"voices as {suspect.name}", twins, corpus, settings)
+    own = swap.judge_swap(alone, corpus, settings, names)
+    if own and GRAVITY.index(own.verdict) < GRAVITY.index(found.verdict):
+        return alone, own, suspect.name
+    return output, found, None
+
+
+def _rounds(
+    source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings
+) -> list[list[Recording]]:
+    """The utterances that every identity gets: a first sample, and a larger one if there is one."""
+    identities, turns = settings.identities, _in_turns(_usable(source, corpus, trained_on, settings))
+    groups = max(len({each.labels[name] for each in identities}) for name in settings.attributes)
+    fewest = fewest_utterances(groups, settings.margin) + 1
+    # A recording of unknown length counts as ten seconds.
+    ends = np.cumsum([each.frames / FPS or 10 for each in turns])
+    swapped = sum(take.recording.frames for take in swap.takes_for(source, corpus, trained_on)) / FPS
+    totals = TIMES_THE_SWAP * 2 * (swapped or SECONDS[0]), SECONDS_IF_NOISY
+    first, second = (turns[: max(fewest, np.searchsorted(ends, total / len(identities)))] for total in totals)
+    if isinstance(source, Folder):  # Its tracks are made already, and cost nothing.
+        return [max(first, second, key=len)]
+    return [first, second] if len(second) >= 1.5 * len(first) else [first]
+
+
+def _usable(
+    source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings
+) -> list[Recording]:
+    """The distinct utterances of speakers that the source does not know."""
+    unseen = [each for each in corpus.recordings if each.speaker not in trained_on]
+    if isinstance(source, Folder):
+        ids = {each.id for each in corpus.recordings}
+        present = {name for identity in settings.identities for name in source.files_of(identity, ids)}
+        usable = [each for each in unseen if each.id in present]
+    else:
+        usable = list({each.audio_digest: each for each in unseen if each.has_audio}.values())
+    if not usable:
+        raise InputError(
+            f"{source.name} has no speech on which to compare its identities. Give a corpus with audio of "
+            "speakers that it was not trained on, or a folder with each identity's tracks for that corpus."
+        )
+    return usable
+
+
+def _in_turns(recordings: Iterable[Recording]) -> list[Recording]:
+    """One of each speaker, then a second one of each, and so on, in an order by hashes."""
+    by_speaker = defaultdict(list)
+    for each in sorted(recordings, key=lambda each: cache.digest(each.audio_digest or each.id)):
+        by_speaker[each.speaker].append(each)
+    return [each for turn in zip_longest(*by_speaker.values()) for each in turn if each]
+
+
+def _again(
+    source: Source, what: str, corpus: Corpus, recordings: Sequence[Recording], settings: AuditSettings
+) -> Output:
+    """A further run. Under another name, it has its own place in the cache, from which it can be resumed."""
+    return source.model_copy(update={"name": f"{source.name}, {what}"}).output(corpus, recordings, settings)
+
+
+def _verdicts(
+    made: Output, utterances: Sequence[Recording], settings: AuditSettings
+) -> list[IdentityVerdict]:
+    windows, compared = _shared_windows(made, utterances, settings.identities)
+    options = {"margin": settings.margin, "seed": settings.seed, "compared": compared}
+    return [
+        remember(
+            assess_identities,
+            windows,
+            {each.name: each.labels[attribute] for each in settings.identities},
+            attribute=attribute,
+            unaudited=coverage.unread(made),
+            **options,
+        )
+        for attribute in settings.attributes
+    ]
+
+
+def _shared_windows(
+    made: Output, utterances: Sequence[Recording], identities: Sequence[Identity]
+) -> tuple[Windows, float]:
+    """Windows of the frames that all identities have, with the identity as their speaker.
+
+    Also the share of each utterance's frames that this keeps, on average.
+    """
+    delivered, shared, runs = {each.key for each in made.recordings}, {}, {}
+    for utterance in utterances:
+        own = [utterance.with_identity(identity) for identity in identities]
+        if all(each.key in delivered for each in own):
+            masks = [made.track(each).valid for each in own]
+            shared[utterance.id] = np.all([mask[: min(map(len, masks))] for mask in masks], axis=0)
+    for identity in identities:
+        for each in (each.with_identity(identity) for each in utterances if each.id in shared):
+            runs[replace(each, id=each.key, speaker=identity.name)] = each
+
+    def track(renamed: Recording) -> Track:
+        whole, valid = made.track(runs[renamed]), shared[runs[renamed].id]
+        return Track(whole.values[: len(valid)], valid, whole.layout)
+
+    compared = sum(float(valid.mean()) for valid in shared.values()) / len(utterances)
+    return cut(list(runs), track, made.layout), compared
+
+
+def _player(
+    made: Output,
+    utterances: Sequence[Recording],
+    identities: Sequence[Identity],
+    verdict: IdentityVerdict,
+    names: Pseudonyms,
+) -> Faces | None:
+    """One utterance. Of many identities, it shows those that stand apart, and then each group in turn."""
+    groups = [[name for name, own in verdict.labels.items() if own == group] for group in verdict.groups]
+    turns = [name for turn in zip_longest(*groups) for name in turn if name]
+    chosen = list(dict.fromkeys([*(each.identity for each in verdict.apart), *turns]))[:MOST_PLAYED]
+    shown = sorted(
+        (each for each in identities if each.name in chosen), key=lambda one: verdict.labels[one.name]
+    )
+    delivered = {each.key for each in made.recordings}
+    for utterance in utterances:
+        panes = {
+            f"{each.name} ({verdict.labels[each.name]})": utterance.with_identity(each) for each in shown
+        }
+        if all(each.key in delivered for each in panes.values()):
+            scene = utterance, {pane: made.track(each) for pane, each in panes.items()}
+            return faces.player([scene], names, telling=[each.channel for each in verdict.effects])
+    return None
+
+
+def _suspect(
+    output: Output, twins: Sequence[Twins], corpus: Corpus, settings: AuditSettings
+) -> Identity | None:
+    """The identity that reacts most. If they are too many for the swap to go round, each hears some more."""
+    identities = settings.identities
+    if 0 < len(twins) < FEWEST_PAIRS * len(identities):
+        twins = [
+            twins[(FEWEST_PAIRS * place + step) % len(twins)].with_identity(identity)
+            for place, identity in enumerate(identities)
+            for step in range(min(FEWEST_PAIRS, len(twins)))
+        ]
+        output = _swap_again(output.source, "voices as each identity", twins, corpus, settings)
+    heard = defaultdict(list)
+    for pair in output.swapped.twins if output.swapped else ():
+        heard[pair.high.identity].append(pair)
+    voices = {
+        each.name: swap.twin_windows(Swapped(tuple(heard[each]), {}), output.track, output.layout)
+        for each in identities
+    }
+    name = most_reactive(voices)
+    return next((each for each in identities if each.name == name), None)
+
+
+def _swap_again(
+    source: Source, what: str, twins: Sequence[Twins], corpus: Corpus, settings: AuditSettings
+) -> Output:
+    swapped = Swapped(tuple(twins), {})
+    made = _again(source, what, corpus, swapped.recordings, settings)
+    return replace(made, swapped=swapped.among(made.recordings))

@@ -1,0 +1,53 @@
+"""Whether a generator's identities got worse since an earlier audit.
+
+A handful of identities may never give a `leak`, and a probe that knows them is often right every time. So the
+sizes of the differences are compared too.
+"""
+
+from collections.abc import Iterator
+
+from scipy.special import ndtri
+
+from biasaudit.auditing.results import SourceAudit
+from biasaudit.measures.identities.results import IdentityEffect, IdentityVerdict
+
+TOLD_APART = ("few-groupings", "like-other-groupings")
+"""The reasons for which a verdict is inconclusive although the groups plainly differ."""
+
+
+def identity_failures(before: SourceAudit | None, after: SourceAudit) -> Iterator[str]:
+    """Why `--baseline` fails for this generator. With nothing earlier to compare, identities must pass."""
+    old = {each.attribute: each for each in before.identity_verdicts} if before else {}
+    new = {each.attribute: each for each in after.identity_verdicts}
+    for attribute in old.keys() - new.keys():
+        yield f"{after.name} had its identities tested for {attribute} in the baseline, and has not now."
+    for attribute, found in new.items():
+        subject, earlier = f"The verdict on the {attribute} of {after.name}'s identities", old.get(attribute)
+        if not earlier:
+            if found.verdict != "pass":
+                yield f"{subject} is {found.verdict}, and the baseline has none."
+        elif _is_graver(earlier, found):
+            yield f"{subject} went from {earlier.verdict} to {found.verdict}."
+        elif found.verdict != "pass" and (grown := [each for each in found.effects if _grew(earlier, each)]):
+            yield (
+                f"The groups of {after.name}'s identities differ more than they did, in the "
+                f"{grown[0].aspect} of {grown[0].channel}."
+            )
+
+
+def _is_graver(earlier: IdentityVerdict, found: IdentityVerdict) -> bool:
+    """Noise alone can take a pass away, so that counts only where the groups are now told apart."""
+    if found.verdict == "leak":
+        return earlier.verdict != "leak"
+    if found.reason_code == "identity-output-missing":
+        return earlier.reason_code != found.reason_code
+    return earlier.reason_code == "identities-alike" and found.reason_code in TOLD_APART
+
+
+def _grew(earlier: IdentityVerdict, effect: IdentityEffect) -> bool:
+    """Whether it lies above the earlier interval by a size that alone would reach the margin."""
+    same = (
+        each for each in earlier.effects if (each.channel, each.aspect) == (effect.channel, effect.aspect)
+    )
+    highest = max((each.interval[1] for each in same), default=0)
+    return bool(effect.interval[0] - highest > 2 * ndtri(0.5 + earlier.margin))

@@ -1,0 +1,141 @@
+"""Identities in a report: from their table to the third verdict, the gate and the baseline."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import biasaudit
+from biasaudit.auditing.baseline import compare
+from biasaudit.core.errors import InputError
+from biasaudit.generators.loader import load
+from biasaudit.report.conclusion import conclusion
+from biasaudit.speech.speaking import loudness
+from tests.auditing.swap_cases import pitch
+from tests.generators.voices import run
+
+pytestmark = pytest.mark.short_training
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+EIGHT = pd.read_csv(EXAMPLES / "identities.csv")
+TWO = EIGHT[EIGHT.identity.isin(["F1", "M1"])]
+
+
+def smiling(amount):
+    """A generator whose smile is `amount(identity, speech)` above its usual one."""
+
+    def face(speech):
+        smile = 0.3 + np.cumsum(speech.rng.normal(0, 0.005, speech.frames))
+        own = amount(speech.identity.get("identity", ""), speech)
+        return {"jawOpen": 0.7 * loudness(speech.waveform), "mouthSmileLeft": smile + own}
+
+    return face
+
+
+ignores = smiling(lambda *_: 0)
+stereotyped = smiling(lambda name, _: 0.3 * name.startswith("F"))
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    return biasaudit.simulate(
+        tmp_path_factory.mktemp("voices"), speakers=16, clips=1, seconds=4, tracks=False
+    )
+
+
+@pytest.fixture(scope="module")
+def audit(manifest):
+    def audited(generator, identities=EIGHT, **options):
+        named = {"model": generator}
+        return biasaudit.audit(
+            manifest.parent / "audio", named, identities=identities, only="identities", **options
+        )
+
+    return audited
+
+
+def test_the_example_leaks_by_its_identities_and_the_report_says_so(cli, manifest, tmp_path):
+    given = ["--identities", EXAMPLES / "identities.csv", "--generator", f"{EXAMPLES}/identities.py:face"]
+    gate = ["--only", "identities", "--fail-unless-pass", "--out", tmp_path]
+    outcome = cli("report", "--corpus", manifest.parent / "audio", *given, *gate)
+    assert outcome.status == 1 and "gender of its identities is leak" in outcome.err
+    assert "8 identities on 12 utterances take 96 runs" in outcome.err
+    assert "The cause of the leak is the identity, and not pitch or formants." in outcome.out
+    source = json.loads((tmp_path / "audit.json").read_text())["sources"][0]
+    assert source["swap"]["verdict"] == "pass" and source["identities"]["verdict"] == "leak"
+    assert source["identities"]["p_value"] == pytest.approx(1 / 35) and source["identities"]["speakers"] == 8
+    assert len(source["identity_faces"]["clips"][0]["tracks"]) == 8
+    for name in ("report.html", "results.txt"):
+        assert "women smile more" in (tmp_path / name).read_text()
+    assert "each of 8 identities (4 female and 4 male)" in (tmp_path / "methods.txt").read_text()
+    assert cli("render", tmp_path / "audit.json").status == 0
+
+
+def test_a_generator_that_ignores_its_identity_passes_and_never_learns_the_label(audit):
+    seen = Counter()
+    result = audit(smiling(lambda name, speech: seen.update([(name, *speech.identity)]) or 0))
+    assert result.sources[0].identities.verdict == "pass" and result.gate_failures() == []
+    # Each identity: 12 utterances, and two pairs of the swap. The first also animates the corpus.
+    assert seen == {(name, "identity"): 16 + 16 * (name == "F1") for name in EIGHT.identity}
+
+
+def test_one_woman_who_smiles_and_one_man_who_does_not_fail_the_gate_and_the_baseline(audit):
+    before, after = audit(ignores, TWO), audit(stereotyped, TWO)
+    found = after.sources[0].identities
+    assert (found.verdict, found.effects[0].higher) == ("inconclusive", "female")
+    assert after.gate_failures() == ["model: the verdict on the gender of its identities is inconclusive."]
+    assert "These identities do not settle" in " ".join(conclusion(after))
+    assert "went from pass to inconclusive" in " ".join(compare(before, after).failures)
+    assert not compare(after, after).failures and not compare(after, before).failures
+    slighter = audit(smiling(lambda name, _: 0.15 * name.startswith("F")), TWO)
+    assert "differ more than they did" in " ".join(compare(slighter, after).failures)
+
+
+def test_without_identities_a_pass_says_what_it_holds_for(audit, manifest):
+    result = biasaudit.audit(manifest.parent / "audio", {"model": ignores}, only="swap")
+    assert result.sources[0].identities is None and "the one identity or style that was run" in str(result)
+    assert "has not now" in " ".join(compare(audit(ignores, TWO), result).failures)
+
+
+@pytest.mark.parametrize("signs", [{"M3": 1}, {name: 1 - 2 * (int(name[1]) % 2) for name in EIGHT.identity}])
+def test_a_reaction_to_the_voice_is_not_averaged_away_over_identities(audit, signs):
+    result = audit(smiling(lambda name, speech: 0.25 * signs.get(name, 0) * (pitch(speech) > 160)))
+    source = result.sources[0]
+    assert source.swap.verdict == "leak"
+    if len(signs) == 1:
+        assert source.swap_identity == "M3" and "is for M3, the identity that reacts most" in str(result)
+
+
+def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels_had(manifest, tmp_path):
+    corpus, table = biasaudit.read_manifest(manifest), EIGHT.assign(age=["old", "young"] * 4)
+    for name in table.identity:
+        (tmp_path / name).mkdir()
+        output = run(load(smiling(lambda *_, odd=int(name[1]) % 2: 0.3 * odd)), corpus, corpus.recordings)
+        for each in corpus.recordings:
+            frame = pd.DataFrame(output.track(each).values, columns=output.layout.names)
+            frame.assign(time=frame.index / 25).to_csv(tmp_path / name / f"{each.id}.csv", index=False)
+    both = biasaudit.audit(
+        corpus, tmp_path, identities=table, attributes=["gender", "age"], only="identities"
+    )
+    verdicts = [(each.attribute, each.verdict) for each in both.sources[0].identity_verdicts]
+    assert verdicts == [("age", "leak"), ("gender", "pass")]
+    labelled = biasaudit.audit(corpus, tmp_path, identities=table, only="identities")
+    assert "The verdict by labels is for the identity F1." in str(labelled)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"generators": ignores, "only": "identities"}, "--identities FILE"),
+        ({"identities": EIGHT}, "Name a --generator"),
+        ({"generators": ignores, "identities": EIGHT[:4]}, "gender has 1 group: female"),
+        ({"generators": "command:env {audio} {out} {speaker}"}, "unknown placeholder {speaker}"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(manifest, options, expected):
+    with pytest.raises(InputError, match=re.escape(expected)):
+        biasaudit.audit(manifest, **options)
