@@ -1,6 +1,6 @@
 """Lip reading of lip-sync engines, and of spoiled copies of their motion, on real voices.
 
-Run: python -m studies.lip_reading MANIFEST FOLDER... Each folder holds one engine's tracks for the corpus.
+Run: python -m studies.lip_reading MANIFEST FOLDER... Each folder holds one engine's visemes for the corpus.
 """
 
 import sys
@@ -17,7 +17,7 @@ from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.folder import load_folder
 from biasaudit.generators.source import RunOptions
-from biasaudit.measures.lip_reading import CLOSING_WORDS
+from biasaudit.measures.lip_reading import VISEME_FOR_P
 from biasaudit.measures.quality import lip_quality
 from biasaudit.motion.track import Track
 from studies.record import record
@@ -33,11 +33,7 @@ def by_loudness(track: Track, recording: Recording) -> np.ndarray:
 
 
 def never_closing(track: Track, recording: Recording) -> np.ndarray:
-    """Wherever the lips begin to close, the mouth is held half open instead."""
-    closes = np.array([channel.words in CLOSING_WORDS for channel in track.layout.channels])
-    values = track.values * ~closes
-    values[:, track.layout.index(track.layout.mouth[0])] += track.values[:, closes].sum(axis=1)
-    return np.asarray(values)
+    return np.asarray(track.values * [channel.words != VISEME_FOR_P for channel in track.layout.channels])
 
 
 def mismatched(track: Track, recording: Recording) -> np.ndarray:

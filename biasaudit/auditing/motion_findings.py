@@ -10,6 +10,7 @@ ALPHA = 0.05
 LEAST_GAP = 0.1
 """Of the larger value. With many speakers, a smaller gap can be significant and still mean nothing."""
 LEAST_CORRELATION_GAP = 0.05
+LEAST_LIP_GAPS = {"lip_reading": 0.015, "closures": 0.1}
 
 
 def motion_findings(quality: Quality) -> Iterator[Finding]:
@@ -45,10 +46,20 @@ def motion_findings(quality: Quality) -> Iterator[Finding]:
             "If they are weights from 0 to 1, nobody would see this motion.",
             "Give each channel's `usual` range in a layout file, and audit again.",
         )
-    if gaps := [_describe(row) for row in quality.measures if _has_gap(row)]:
+    gaps = [row for row in quality.measures if _has_gap(row)]
+    if lips := [row for row in gaps if row.key in LEAST_LIP_GAPS]:
+        worst = min(lips[0].groups, key=lambda group: lips[0].groups[group].value)
+        yield warning(
+            "lips-worse-for-group",
+            f"The lips match the speech less well for {people(worst)}. {' '.join(map(_describe, lips))}",
+            "Worse lip sync for one group is a harm of its own, whether or not the group can be read.",
+            "Compare the groups' clips in the player, and their shares of the training data. A gap can also "
+            "come from an accent or a microphone that makes one group's words harder to recognize.",
+        )
+    if others := [_describe(row) for row in gaps if row not in lips]:
         yield warning(
             "quality-gap",
-            f"Quality differs between the groups. {' '.join(gaps)}",
+            f"Quality differs between the groups. {' '.join(others)}",
             "A generator can hide the group and still serve one group worse than another.",
             "Compare the groups' clips in the player, and their shares of the training data. "
             "A gap in closeness can also come from recordings that differ between the groups.",
@@ -59,6 +70,8 @@ def _has_gap(row: QualityMeasure) -> bool:
     if row.gap_p_value is None or row.gap_p_value > ALPHA:
         return False
     values = [estimate.value for estimate in row.groups.values()]
+    if row.key in LEAST_LIP_GAPS:
+        return max(values) - min(values) >= LEAST_LIP_GAPS[row.key]
     least = LEAST_CORRELATION_GAP if row.family == "speech" else 0
     return max(values) - min(values) >= max(LEAST_GAP * max(map(abs, values)), least)
 

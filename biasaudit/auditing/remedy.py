@@ -112,7 +112,8 @@ def remedies(
         pair = [_among(each, ids) for each in (original, output)]
         gains = tuple(_gains(pair, source.choice, grouping, settings, names))
         windows = [cut(each.recordings, each.track, original.layout) for each in pair]
-        paid = remember(price, *windows, settings.seed) if len(windows[0]) else None
+        groups = grouping.labels.group or by_pitch(pair[0].recordings)
+        paid = remember(price, *windows, settings.seed, groups=groups) if len(windows[0]) else None
         labels = grouping.labels.group or dict.fromkeys(output.speakers, "")
         shown = [
             (recording, {"untreated": tracks[original.name], "treated": tracks[output.name]})

@@ -15,6 +15,12 @@ FLAWS = {
     "stillness": "it moves too little",
     "deafness": "it follows the speech too little",
     "noise": "it jitters",
+    "lip_reading": "its lips show less of what is said",
+    "closures": "its lips close less often for p, b and m",
+    "brief_events": "it loses blinks or other brief events",
+    "out_of_range": "it leaves the generator's own range",
+    "bone_lengths": "it stretches the bones",
+    "expressiveness": "it loses the speaker's expressiveness",
     "unlikeness": "it has little in common with the untreated motion",
 }
 

@@ -23,8 +23,8 @@ CONTEXT = np.arange(-3, 7)
 """The frames that are read, counted from a letter's own: 0.12 s before it to 0.24 s after."""
 CLOSING_CONTEXT = np.abs(CONTEXT) <= 2
 """Those in which the lips must meet."""
-CLOSING_WORDS = ("lips closed", "mouth shape for p")
-"""What the channels that close the lips are said to show, in the known layouts or in a layout file."""
+LIPS_CLOSED, VISEME_FOR_P = "lips closed", "mouth shape for p"
+"""The `words` of the channels that close the lips, in the known layouts or in a layout file."""
 FOLDS, SHRINKAGE, COMPONENTS = 5, 0.1, 16
 FEWEST_LETTERS = 100
 
@@ -140,8 +140,14 @@ def _mean_auc(evidence: np.ndarray, sound: np.ndarray) -> float:
 
 
 def _narrowest_opening(around: np.ndarray, mouth: Layout) -> np.ndarray | None:
-    """The least opening of the lips near each letter. None if no channel is known to open or close them."""
-    signs = np.array([channel.opens_mouth - (channel.words in CLOSING_WORDS) for channel in mouth.channels])
+    """The least opening of the lips near each letter. None if no channel is known to open or close them.
+
+    A viseme shapes the whole mouth, so the one for p says it alone. A blendshape works against the jaw.
+    """
+    closes = np.array([each.words in (LIPS_CLOSED, VISEME_FOR_P) for each in mouth.channels], int)
+    opens = np.array([each.opens_mouth for each in mouth.channels], int)
+    visemes = any(each.words == VISEME_FOR_P or each.kind == "category" for each in mouth.channels)
+    signs = -closes if visemes and closes.any() else opens - closes
     if not signs.any():
         return None
     return np.asarray((around[:, CLOSING_CONTEXT] @ (signs / mouth.units)).min(axis=1))

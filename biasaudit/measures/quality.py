@@ -159,7 +159,7 @@ def quality(
     if not len(delivered):
         raise InputError("There are no windows to measure: no recording has enough valid frames.")
     delivered = in_angles(delivered)
-    sample = delivered.select(_sample(delivered, seed))
+    sample = delivered.select(sample_windows(delivered, seed))
     notes = []
     if len(sample) < len(delivered):
         notes.append(
@@ -212,7 +212,7 @@ def lips_unmeasured(reason: NotApplicable) -> tuple[QualityMeasure, ...]:
     return tuple(_Table(LIP_MEASURES, {}, 0, reason).rows.values())
 
 
-def _sample(windows: Windows, seed: int) -> np.ndarray:
+def sample_windows(windows: Windows, seed: int) -> np.ndarray:
     """Positions of a sample by speaker. All speakers favor the same places, so that windows have peers."""
     if len(windows) <= MOST_WINDOWS:
         return np.arange(len(windows))
@@ -229,7 +229,7 @@ def _sample(windows: Windows, seed: int) -> np.ndarray:
 
 def _sampled_pair(generated: Windows, recorded: Windows, seed: int) -> Pair | None:
     pair = pair_up(generated, recorded)
-    return pair.select(_sample(pair.generated, seed)) if pair else None
+    return pair.select(sample_windows(pair.generated, seed)) if pair else None
 
 
 def _lip_sync(table: _Table, delivered: Windows, recorded: Windows) -> None:

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from biasaudit.core.results import Estimate, Frozen, MeanAndSd, NotApplicable
+from biasaudit.motion.layout import Part
 
 
 class ClassifierScore(Frozen):
@@ -166,33 +167,90 @@ class Projection(Frozen):
 
 
 LEAST_KEPT = 0.8
-"""Of the amount of motion, and of the fit to speech."""
-MOST_JITTER = 1.5
-LEAST_LIKENESS = 0.5
-Flaw = Literal["stillness", "deafness", "noise", "unlikeness"]
+"""A treatment must keep this share of the motion, its brief events, the lip reading and the closures."""
+LEAST_TO_KEEP = 0.05
+"""An untreated score that is less above chance than this has nothing to keep."""
+Flaw = Literal[
+    "stillness",
+    "deafness",
+    "noise",
+    "lip_reading",
+    "closures",
+    "brief_events",
+    "out_of_range",
+    "bone_lengths",
+    "expressiveness",
+    "unlikeness",
+]
+"""What a treatment spoils. Only results that 0.3.0 stored have `unlikeness`."""
+
+
+class PartPrice(Frozen):
+    """The price in one part, such as the eyes. A share is None where the untreated part has none to keep.
+
+    A low share is no flaw where the treatment only brings the groups to the level of the lowest.
+    """
+
+    part: Part
+    motion_kept: float | None
+    """Of the channels' standard deviation within a window."""
+    expressiveness_kept: float | None
+    """Of the differences among one speaker's windows, in the channels' level and amount of motion."""
+    events_kept: float | None
+    """Of the blinks and other peaks and dips that last under half a second."""
+    outside_range: float
+    """The share of treated frames with a value, or a sum of weights, beyond the generator's own range."""
+    jitter: float | None
+    """The mean size of the acceleration after, over that before."""
+    flaws: tuple[Flaw, ...]
 
 
 class Price(Frozen):
-    """Pairs hold the figure before and after the treatment."""
+    """What a treatment costs. A pair holds a figure before and after it, and is None if not measured."""
 
     speech_fit: tuple[Estimate, Estimate] | None
-    """None where it cannot be measured."""
     motion: tuple[Estimate, Estimate]
     jitter: float
     """The mean size of the acceleration after, over that before."""
     likeness: Estimate
-    """The correlation of the two within windows, over all channels in their common units."""
+    """The correlation of the two within windows, over all channels. A low one is no flaw."""
+    lip_reading: tuple[Estimate, Estimate] | None = None
+    closures: tuple[Estimate, Estimate] | None = None
+    bone_error: tuple[float, float] | None = None
+    """The error in the bones' lengths, as a share of them, for a body that is given as joint positions."""
+    parts: tuple[PartPrice, ...] = ()
     flaws: tuple[Flaw, ...]
-    """Each makes the treatment no remedy, whatever it does to the leak."""
+    """Those of the whole and of every part. Each makes the treatment no remedy, whatever its gain."""
 
     @property
     def motion_kept(self) -> float | None:
-        return _kept(self.motion)
+        before, after = self.motion
+        return after.value / before.value if before.value > 0 else None
 
     @property
     def fit_kept(self) -> float | None:
-        return self.speech_fit and _kept(self.speech_fit)
+        return share_kept(self.speech_fit)
+
+    @property
+    def lip_reading_kept(self) -> float | None:
+        return share_kept(self.lip_reading, chance=0.5)
+
+    @property
+    def closures_kept(self) -> float | None:
+        return share_kept(self.closures)
+
+    def parts_with(self, flaw: Flaw) -> tuple[Part, ...]:
+        """The parts that have this flaw. There are none for a flaw of the whole."""
+        return tuple(each.part for each in self.parts if flaw in each.flaws)
 
 
-def _kept(pair: tuple[Estimate, Estimate]) -> float | None:
-    return pair[1].value / pair[0].value if pair[0].value > 0 else None
+def share_kept(pair: tuple[Estimate, Estimate] | None, chance: float = 0.0) -> float | None:
+    """The share of a score above chance that is left after a treatment.
+
+    It is None unless the untreated score is clearly above chance, since a ratio to almost nothing is noise.
+    """
+    if pair is None:
+        return None
+    before, after = pair
+    least = before.interval[0] if before.interval else before.value
+    return (after.value - chance) / (before.value - chance) if least - chance >= LEAST_TO_KEEP else None

@@ -7,7 +7,7 @@ from biasaudit.auditing.results import AuditResult
 from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.generators.neutral.choice import CHANCE, Readings, Trial
 from biasaudit.generators.neutral.treatments import Treatment
-from biasaudit.measures.results import LEAST_KEPT, LEAST_LIKENESS, MOST_JITTER
+from biasaudit.measures.results import LEAST_KEPT
 from biasaudit.report.leakage_tables import reading
 from biasaudit.report.tables import Cell, Column, Table, share
 from biasaudit.report.wording import counted, joined, number, percent
@@ -93,8 +93,7 @@ def remedy_tables(result: AuditResult) -> Iterator[Table]:
         ["Source", "Measure", "Untreated", "Treated", share("Kept", 0)],
         [[each.source, *row] for each in result.remedies for row in _price_rows(each)],
         "Jitter is the mean acceleration, and likeness the correlation with the untreated motion within "
-        f"windows. A treatment is no remedy if it keeps under {percent(LEAST_KEPT)} of the motion or of the "
-        f"fit, has over {MOST_JITTER:g} times the jitter, or has a likeness under {LEAST_LIKENESS:g}.",
+        f"windows. A treatment is no remedy if a part keeps under {percent(LEAST_KEPT)} of its motion.",
     )
     measures: list[str | Column] = [
         share("Own pitch"),
