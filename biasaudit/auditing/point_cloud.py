@@ -20,9 +20,13 @@ def point_cloud(track: Track, layout: MeshLayout, telling: Sequence[str]) -> Poi
     marked = np.zeros(len(layout.face), bool)
     for name in placed:
         marked |= layout.places[name] >= MARKED_FROM
-    shown = np.union1d(_spread(np.arange(len(marked)), MOST_POINTS), _spread(np.flatnonzero(marked), LEAST_MARKED))
+    shown = np.union1d(
+        _spread(np.arange(len(marked)), MOST_POINTS), _spread(np.flatnonzero(marked), LEAST_MARKED)
+    )
     moves = _moves(layout)
-    amounts = {name: track.values[:, layout.index(name)].std() * np.linalg.norm(moves[name]) for name in moves}
+    amounts = {
+        name: track.values[:, layout.index(name)].std() * np.linalg.norm(moves[name]) for name in moves
+    }
     largest = sorted(moves, key=lambda name: -amounts[name])[:MOST_MOVES]
     return PointCloud(
         points=_thousandths(layout.face[shown]),
