@@ -6,6 +6,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from biasaudit.auditing.playback import Drawing, Faces, PlayerClip, Trace
+from biasaudit.auditing.point_cloud import moving_channels, point_cloud
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS
@@ -15,6 +16,7 @@ from biasaudit.measures import frames
 from biasaudit.motion import puppet
 from biasaudit.motion.angles import track_in_angles
 from biasaudit.motion.layout import Layout
+from biasaudit.motion.meshes.channels import MeshLayout
 from biasaudit.motion.track import Track
 from biasaudit.motion.windows import Windows
 from biasaudit.stats.sums import mean_by
@@ -52,21 +54,32 @@ def player(
     names: Pseudonyms,
     labels: Mapping[str, str] | None = None,
     *,
-    telling: Sequence[str] = (),
+    telling: Sequence[str] | Mapping[str, Sequence[str]] = (),
     averages: Mapping[str, dict[str, dict[str, float]]] | None = None,
 ) -> Faces:
-    """What a player needs for these scenes. Of the channels that it traces, the `telling` ones come first."""
+    """What a player needs for these scenes.
+
+    The `telling` channels, of all panes or of each, are traced first, and are marked on a mesh.
+    """
     by_pane: dict[str, list[Track]] = {}
     for _, tracks in shown:
         for pane, track in tracks.items():
             by_pane.setdefault(pane, []).append(_start(track))
     joined = {pane: _joined(tracks) for pane, tracks in by_pane.items()}
+    told = telling if isinstance(telling, Mapping) else dict.fromkeys(joined, telling)
     drawings, parts = {}, {}
     for pane, whole in joined.items():
         # Panes of one layout trace the same channels on the same scale.
-        alike = track_in_angles(_joined([each for each in joined.values() if each.layout == whole.layout]))
-        drawings[pane] = drawing = _drawing(whole.layout, alike, telling)
-        series = _posed(whole) | _traced(track_in_angles(whole), drawing.traces)
+        panes = [name for name, each in joined.items() if each.layout == whole.layout]
+        alike = track_in_angles(_joined([joined[name] for name in panes]))
+        drawing = _drawing(whole.layout, alike, [channel for name in panes for channel in told.get(name, ())])
+        series = _posed(whole)
+        if isinstance(whole.layout, MeshLayout):
+            cloud = point_cloud(whole, whole.layout, told.get(pane, ()))
+            drawing = drawing.model_copy(update={"kind": "points", "cloud": cloud})
+            series = {name: series[name] for name in cloud.moves}
+        drawings[pane] = drawing
+        series |= _traced(track_in_angles(whole), drawing.traces)
         ends = np.cumsum([0, *map(len, by_pane[pane])])
         parts[pane] = iter(
             [
@@ -117,7 +130,9 @@ def _joined(tracks: Sequence[Track]) -> Track:
 def _drawing(layout: Layout, angles: Track, telling: Sequence[str]) -> Drawing:
     """A stick figure or a face where the layout has one, and traces of what those cannot show."""
     drawn = set(puppet.face_channels(angles.layout))
-    if layout.skeleton:
+    if isinstance(layout, MeshLayout):
+        drawn = {*moving_channels(layout)} - {*telling}
+    elif layout.skeleton:
         joints = {joint.name for joint in layout.skeleton}
         large = angles.layout.of_part("head", "body", "hands")
         drawn = {name for name in large if name.rpartition("_")[0] in joints}
@@ -138,7 +153,9 @@ def _drawing(layout: Layout, angles: Track, telling: Sequence[str]) -> Drawing:
 
 
 def _posed(track: Track) -> Series:
-    """The points of the stick figure, as `x0`, `y0` and so on, or else the controls of the face."""
+    """A stick figure's points, as `x0`, `y0` and so on, or the channels of a mesh, or a face's controls."""
+    if isinstance(layout := track.layout, MeshLayout):
+        return {name: track.values[:, layout.index(name)] for name in moving_channels(layout)}
     if not track.layout.skeleton:
         angles = track_in_angles(track)
         return puppet.face_controls(angles.values, angles.layout)

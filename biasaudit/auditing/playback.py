@@ -16,12 +16,23 @@ class Trace(Frozen):
     high: float
 
 
-class Drawing(Frozen):
-    """How a pane is drawn. A face or a figure may have traces under it."""
+class PointCloud(Frozen):
+    """A mesh from the front. Coordinates are x and y of each point in turn, in thousandths of its radius."""
 
-    kind: Literal["face", "figure", "traces"] = "face"
+    points: tuple[int, ...]
+    moves: dict[str, tuple[int, ...]]
+    """By channel, how far a value of 1 moves each coordinate."""
+    marked: tuple[int, ...]
+    """The points at which the groups or the voices differ most clearly."""
+
+
+class Drawing(Frozen):
+    """How a pane is drawn. Any kind may have traces under it."""
+
+    kind: Literal["face", "figure", "points", "traces"] = "face"
     joints: tuple[tuple[str, int | None], ...] = ()
     """A figure's points, each with the place of its parent."""
+    cloud: PointCloud | None = None
     traces: tuple[Trace, ...] = ()
     unseen: int = 0
     """Channels that move in these clips and are not shown."""

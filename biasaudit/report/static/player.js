@@ -1,7 +1,8 @@
 // Plays one clip in every pane of each player, and poses the stills of the group averages.
 function createDrawing(element) {
-  const { kind, joints } = JSON.parse(element.dataset.drawing);
+  const { kind, joints, cloud } = JSON.parse(element.dataset.drawing);
   if (kind === "traces") return () => {};
+  if (kind === "points") return createPoints(element, cloud);
   return kind === "figure" ? createFigure(element, joints) : createFace(element);
 }
 
