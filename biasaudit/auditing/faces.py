@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from biasaudit.auditing.playback import Drawing, Faces, PlayerClip, Trace
-from biasaudit.auditing.point_cloud import moving_channels, point_cloud
+from biasaudit.auditing.point_cloud import moving_channels, point_cloud, poses
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS
@@ -154,8 +154,8 @@ def _drawing(layout: Layout, angles: Track, telling: Sequence[str]) -> Drawing:
 
 def _posed(track: Track) -> Series:
     """A stick figure's points, as `x0`, `y0` and so on, or the channels of a mesh, or a face's controls."""
-    if isinstance(layout := track.layout, MeshLayout):
-        return {name: track.values[:, layout.index(name)] for name in moving_channels(layout)}
+    if isinstance(track.layout, MeshLayout):
+        return poses(track, track.layout)
     if not track.layout.skeleton:
         angles = track_in_angles(track)
         return puppet.face_controls(angles.values, angles.layout)

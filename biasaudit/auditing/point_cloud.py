@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from biasaudit.auditing.playback import PointCloud
-from biasaudit.motion.meshes.channels import HEAD, MeshLayout
+from biasaudit.motion.meshes.channels import HEAD, PERCENT, MeshLayout
 from biasaudit.motion.track import Track
 
 MOST_POINTS, MOST_MOVES = 1200, 12
@@ -23,10 +23,8 @@ def point_cloud(track: Track, layout: MeshLayout, telling: Sequence[str]) -> Poi
     shown = np.union1d(
         _spread(np.arange(len(marked)), MOST_POINTS), _spread(np.flatnonzero(marked), LEAST_MARKED)
     )
-    moves = _moves(layout)
-    amounts = {
-        name: track.values[:, layout.index(name)].std() * np.linalg.norm(moves[name]) for name in moves
-    }
+    moves, series = _moves(layout), poses(track, layout)
+    amounts = {name: series[name].std() * np.linalg.norm(moves[name]) for name in moves}
     largest = sorted(moves, key=lambda name: -amounts[name])[:MOST_MOVES]
     return PointCloud(
         points=_thousandths(layout.face[shown]),
@@ -35,8 +33,14 @@ def point_cloud(track: Track, layout: MeshLayout, telling: Sequence[str]) -> Poi
     )
 
 
+def poses(track: Track, layout: MeshLayout) -> dict[str, np.ndarray]:
+    """The series that pose the points: how much of each move to add, in radians or in radii."""
+    values = track.values / np.where([each.kind == "angle" for each in layout.channels], 1, PERCENT)
+    return {name: values[:, layout.index(name)] for name in moving_channels(layout)}
+
+
 def moving_channels(layout: MeshLayout) -> list[str]:
-    """The channels whose values pose the points."""
+    """The channels that the points show."""
     return [*layout.moves, *(channel.name for channel in HEAD if channel.name in layout)]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from biasaudit.core.errors import InputError
 from biasaudit.corpus.recording import Recording
 from biasaudit.generators.motion import NOTES, Motion
-from biasaudit.motion.meshes.channels import HEAD
+from biasaudit.motion.meshes.channels import HEAD, PERCENT
 from biasaudit.motion.meshes.reduction import Mesh, Reduced, Reduction
 from biasaudit.motion.meshes.vertices import VERTICES, read_neutral_face
 from biasaudit.motion.reading import load_vertices
@@ -20,14 +20,11 @@ from biasaudit.motion.reading import load_vertices
 MOST_BYTES_HELD = 3 << 29
 """A generator's first meshes are kept in memory until they take this much, and the channels are fitted on
 those. Files take no memory, so all of them count."""
-DECIMALS = 5
+DECIMALS = 3
 WIDEST_EXPRESSION, WIDEST_OF_PEOPLE, FEW_VERTICES = 0.2, 0.02, 40
 """A held difference between recordings is one of shape if it covers more than this share of the face. The
 second share is for recorded people and identities, who seldom have one face."""
-ONE_FACE = (
-    "The meshes were taken for one face, with no neutral_face that fits. What a recording holds in one part "
-    "of that face counts as motion."
-)
+ONE_FACE = "The meshes were taken to be one face, so an expression that a recording holds counts as motion."
 UNSCALED = "The motion does not grow with the size of the face, so it was measured in one unit for all faces."
 
 Made = tuple[Recording, Motion]
@@ -136,7 +133,7 @@ def _common_size(rows: Sequence[Reduced]) -> float | None:
 
 def _with_channels(motion: Motion, own: Reduced, fit: MeshFit, notes: dict[str, str]) -> Motion:
     """The channels at 25 fps: those of the face, those of the head, and any that came beside the mesh."""
-    layout, scale = fit.reduction.channels.layout, own.size / (fit.common_size or own.size)
+    layout, scale = fit.reduction.channels.layout, PERCENT * own.size / (fit.common_size or own.size)
     shown = _row_shown(motion)
     table = np.hstack([own.values * scale, own.pose[:, :3], own.pose[:, 3:] * scale])
     before, share = np.floor(shown).astype(int), (shown % 1)[:, None]

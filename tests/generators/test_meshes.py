@@ -94,11 +94,11 @@ def test_the_shape_size_and_place_of_a_face_leave_no_trace(tmp_path, grows, turn
         ]
     first, *others = tracks(output_of(takes, faces, tmp_path))
     face_only = first.layout.indices(name for name in first.channels if "shift" not in name)
-    assert np.ptp(channel(first, "mouth_opening")) > 0.1
+    assert np.ptp(channel(first, "mouth_opening")) > 10
     for other in others:
-        assert other.values[:, face_only] == pytest.approx(first.values[:, face_only], abs=3e-5)
+        assert other.values[:, face_only] == pytest.approx(first.values[:, face_only], abs=3e-3)
     if turns:
-        assert channel(first, "face_turn_y") == pytest.approx(angles[:, 1], abs=1e-4)
+        assert channel(first, "face_turn_y") == pytest.approx(angles[:, 1], abs=1e-3)
 
 
 @pytest.mark.parametrize("differ", ["shape", "size", "nose"])
@@ -149,12 +149,12 @@ def test_a_function_its_written_folder_and_a_command_agree(voices, tmp_path):
     assert np.load(tmp_path / "out/r0.npy").shape == (60, 3 * SMALL)
     folder = load(tmp_path / "out").model_copy(update={"mesh_fit": made.source.mesh_fit})
     again, first = run(folder, voices, voices.recordings), voices.recordings[0]
-    assert again.track(first).values == pytest.approx(made.track(first).values, abs=3e-5)
+    assert again.track(first).values == pytest.approx(made.track(first).values, abs=3e-3)
     copy = f"command:{sys.executable} -c 'import shutil, sys; shutil.copy(*sys.argv[2:])' {{audio}}"
     command = load(f"{copy} {tmp_path / 'out' / first.id}.npy {{out:npy}}")
     command = command.model_copy(update={"mesh_fit": made.source.mesh_fit})
     written = run(command, voices, [first], layout="mesh", fps=30)
-    assert written.track(first).values == pytest.approx(made.track(first).values, abs=3e-5)
+    assert written.track(first).values == pytest.approx(made.track(first).values, abs=3e-3)
 
 
 def test_recorded_meshes_have_their_own_faces_and_a_generator_keeps_its_one(voices, tmp_path):

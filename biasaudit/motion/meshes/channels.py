@@ -4,7 +4,7 @@ The usual reduction, to the principal components that hold most of the variance,
 every component above the noise is kept, however small, and what the components leave is measured in each
 patch of the face. So every vertex reaches a channel.
 
-Lengths are in radii of the face. A flat row holds x, y and z of each vertex in turn.
+Lengths are in radii of the face, and in a finished track in percent of it. A flat row holds x, y and z of each vertex in turn.
 """
 
 from dataclasses import dataclass
@@ -22,8 +22,9 @@ PATCHES = 16
 MOUTH_RADIUS = 0.45
 CLEARLY_FOLLOWS = 3.5
 """A component follows the loudness if their correlation is this many standard errors from 0."""
-UNIT = 0.005
-"""A root mean square displacement of the vertices that counts as one `unit` of any channel."""
+PERCENT = 100
+UNIT = 0.5
+"""In percent, a root mean square displacement of the vertices that counts as one `unit` of any channel."""
 HEAD = (
     *(angle(f"face_turn_{axis}", "head", f"head turn about {axis}") for axis in "xyz"),
     *(
@@ -31,7 +32,7 @@ HEAD = (
             name=f"face_shift_{axis}",
             part="head",
             kind="position",
-            unit=0.1,
+            unit=10,
             words=f"head shift along {axis}",
         )
         for axis in "xyz"
@@ -49,7 +50,7 @@ class MeshLayout(Layout):
     places: dict[str, np.ndarray] = Field(exclude=True)
     """By channel, how much each vertex (V,) counts in it, from 0 to 1."""
     moves: dict[str, np.ndarray] = Field(exclude=True)
-    """By channel, the displacement (V, 3) that a value of 1 stands for. Their sum draws a frame."""
+    """By channel, the displacement (V, 3) that a value of 100 stands for. Their sum draws a frame."""
 
     def with_channels(self, channels: tuple[Channel, ...]) -> "MeshLayout":
         return MeshLayout(
@@ -146,7 +147,7 @@ class _Channels:
     def add(self, name: str, place: np.ndarray, words: str, part: Part, unit: float = UNIT) -> None:
         opens_mouth = name == "mouth_opening"
         # Channels are compared between sources only if they are equal. These differ in their range.
-        most = float(np.abs(self.scores).max(initial=UNIT)) * unit / UNIT / np.sqrt(len(place))
+        most = PERCENT * float(np.abs(self.scores).max(initial=0.01)) * unit / UNIT / np.sqrt(len(place))
         words += "" if opens_mouth else f" around vertex {place.argmax()}"
         self.places[name] = place.astype(np.float32)
         self.all.append(
