@@ -10,8 +10,8 @@ from biasaudit.motion.track import Track
 
 MOST_POINTS, MOST_MOVES = 1200, 12
 MARKED_CHANNELS, MARKED_FROM, LEAST_MARKED = 3, 0.5, 60
-"""The clearest channels are marked wherever a vertex counts half as much as their first. At least this many of
-those vertices are drawn, so that a small place is not lost among the points that are left out."""
+"""The clearest channels are marked wherever a vertex counts half as much as their first. At least this many
+of those vertices are drawn, so that a small place is not lost among the points that are left out."""
 
 
 def point_cloud(track: Track, layout: MeshLayout, telling: Sequence[str]) -> PointCloud:

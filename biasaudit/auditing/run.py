@@ -66,7 +66,7 @@ def run_audit(
     summary = _summarize(corpus, grouping, measurements, names)
     player = None
     if "faces" in settings.sections:
-        telling = [effect.channel for source in sources for effect in source.effects if effect.holds]
+        telling = {each.name: [one.channel for one in each.effects if one.holds] for each in sources}
         shown = faces.scenes(outputs, labels or dict.fromkeys(corpus.speakers, ""), settings.seed)
         player = faces.player(shown, names, labels, telling=telling, averages=averages)
 

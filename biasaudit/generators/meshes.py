@@ -21,6 +21,7 @@ MOST_BYTES_HELD = 3 << 29
 """A generator's first meshes are kept in memory until they take this much, and the channels are fitted on
 those. Files take no memory, so all of them count."""
 DECIMALS = 3
+"""Of a percent. Finer digits are rounding errors, from which a probe could read the shape of the face."""
 WIDEST_EXPRESSION, WIDEST_OF_PEOPLE, FEW_VERTICES = 0.2, 0.02, 40
 """A held difference between recordings is one of shape if it covers more than this share of the face. The
 second share is for recorded people and identities, who seldom have one face."""
@@ -143,7 +144,9 @@ def _with_channels(motion: Motion, own: Reduced, fit: MeshFit, notes: dict[str, 
         values[:, -3:] -= values[valid, -3:].mean(axis=0)
     others = motion.layout.select(name for name in motion.channels if name != VERTICES.name)
     channels = (*layout.channels, *HEAD[: own.pose.shape[1]], *others.channels)
-    values = np.hstack([values.round(DECIMALS), motion.to(others).values])
+    lengths = [channel.kind != "angle" for channel in channels[: values.shape[1]]]
+    values = np.where(lengths, values.round(DECIMALS), values.round(DECIMALS + 2))
+    values = np.hstack([values, motion.to(others).values])
     gaps = {"track-gaps": NOTES["track-gaps"]} if (valid != motion.valid).any() else {}
     return replace(
         motion,

@@ -98,7 +98,7 @@ def test_the_shape_size_and_place_of_a_face_leave_no_trace(tmp_path, grows, turn
     for other in others:
         assert other.values[:, face_only] == pytest.approx(first.values[:, face_only], abs=3e-3)
     if turns:
-        assert channel(first, "face_turn_y") == pytest.approx(angles[:, 1], abs=1e-3)
+        assert channel(first, "face_turn_y") == pytest.approx(angles[:, 1], abs=1e-4)
 
 
 @pytest.mark.parametrize("differ", ["shape", "size", "nose"])

@@ -4,7 +4,8 @@ The usual reduction, to the principal components that hold most of the variance,
 every component above the noise is kept, however small, and what the components leave is measured in each
 patch of the face. So every vertex reaches a channel.
 
-Lengths are in radii of the face, and in a finished track in percent of it. A flat row holds x, y and z of each vertex in turn.
+Lengths are in radii of the face, and in a finished track in percent of it. A flat row holds x, y and z of
+each vertex in turn.
 """
 
 from dataclasses import dataclass
