@@ -1,35 +1,36 @@
 """Error rates of the voice swap on real voices, over random draws of speakers.
 
-    python -m studies.swap_calibration MANIFEST WORK [--generator NAME=G] [--labelled 12 48]
+    python -m studies.swap_calibration DATA WORK --engine NAME=GENERATOR ...
 
-Each voice is converted once and each generator is run once. A draw then takes the utterances that a report on
-those speakers would. WORK keeps the tracks and the finished rows, so a run can be resumed.
+DATA holds the corpora librispeech, voices (speechocean762) and ravdess. Each recording is converted once and
+each generator is run once. A draw then takes what a report on those speakers would. WORK keeps the tracks and
+the finished draws, so a run can be resumed.
 """
 
 import argparse
 import json
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import solve_toeplitz
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
-from scipy.optimize import brentq
+from scipy.optimize import brentq, linear_sum_assignment
 from scipy.signal import resample_poly
 
+from biasaudit.auditing.swap import twin_windows
 from biasaudit.core.clock import FPS, SAMPLE_RATE, WINDOW
-from biasaudit.corpus.corpus import Recording
+from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.manifest import read_manifest
-from biasaudit.corpus.swapped import UNSEEDED_SECONDS, Excerpt, sample, swap_voices
-from biasaudit.corpus.windows import cut
+from biasaudit.corpus.recording import Recording
+from biasaudit.corpus.swapped import GOLDEN_STEP, UNSEEDED_SECONDS, Swapped, sample, swap_voices
 from biasaudit.generators.loader import load
 from biasaudit.generators.protocol import Speech
-from biasaudit.generators.source import RunOptions, Source
-from biasaudit.measures.leakage.assessment import assess_windows
+from biasaudit.generators.source import RunOptions
 from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.swap.assessment import assess_swap
 from biasaudit.motion.layout import OPENFACE, Layout
@@ -37,19 +38,19 @@ from biasaudit.motion.track import Track
 from biasaudit.motion.windows import Windows
 from biasaudit.speech.praat import PitchTrack
 from biasaudit.speech.speaking import loudness
+from studies.record import record
 
-HEARD = ("loudness", "decibels", "pitch", "formants")
-PLANTED = (
-    ("pitch", "one level", 0.6, True),
-    ("pitch", "one range", 0.6, True),
-    ("pitch", "all levels", 0.6, True),
-    ("formants", "one level", 0.6, True),
-    ("pitch", "one level", 0.6, False),
-    ("pitch", "one level", 0.53, True),
-)
+POOLS = {"librispeech": 96, "voices": 40, "joined": 24, "ravdess": 12}
+"""The speakers that are drawn from. `joined` makes one recording of a speaker's sentences in `voices`."""
+TITLES = {"librispeech": "LibriSpeech", "voices": "speechocean762", "ravdess": "RAVDESS"}
+TITLES["joined"] = "speechocean762, joined"
+READ_SPEECH = ("librispeech", "voices")
 Pair = list[Windows]
-Draw = Callable[[list[str], np.random.Generator], Pair]
-"""From the ids of recordings to their windows in the high voice and in the low one."""
+"""The windows of the high voice and of the low one."""
+Animate = Callable[[list[str], np.random.Generator], Pair]
+"""A generator, as a function from the keys of takes to its motion."""
+Drive = Callable[[np.ndarray, Windows], None]
+"""Changes motion (windows, frames, channels) in place, given what `hear` found in the same windows."""
 
 
 def upper_formants(waveform: np.ndarray) -> float:
@@ -65,33 +66,46 @@ def upper_formants(waveform: np.ndarray) -> float:
 
 
 def hear(speech: Speech) -> pd.DataFrame:
-    """The decibels are of 1/60 s, which is off the grid on which loudness is matched."""
+    """What simulated generators react to. Decibels are of 1/60 s, off the grid that loudness is held on."""
     waveform = speech.waveform
+    frames = np.pad(waveform, (0, speech.frames * 640 - len(waveform))).reshape(-1, 640)
     level = uniform_filter1d(np.square(waveform, dtype=float), SAMPLE_RATE // 60)[:: SAMPLE_RATE // FPS]
-    pitch = np.median(PitchTrack(waveform, 60, 450, 1 / FPS).voiced)
-    steady = np.log([pitch / 155, upper_formants(waveform) / 3000])
-    cues = [loudness(waveform), np.log10(level.clip(1e-7)) / 4, *steady]
-    return pd.DataFrame(dict(zip(HEARD, cues, strict=True)))
+    cues = {
+        "loudness": loudness(waveform),
+        "decibels": np.log10(level.clip(1e-7)) / 4,
+        "peak_normalized": np.clip(1.5 * frames.std(axis=1) / np.abs(waveform).max(), 0, 1),
+        "pitch": np.log(np.median(PitchTrack(waveform, 65, 400, 1 / FPS).voiced) / 155),
+        "formants": np.log(upper_formants(waveform) / 3000),
+    }
+    return pd.DataFrame(cues)
 
 
-class Voices:
-    """One corpus in both voices, and the windows of whatever is made from it."""
+@dataclass(frozen=True)
+class Pool:
+    """Speakers of one corpus in both voices."""
 
-    def __init__(self, manifest: Path, work: Path, sampled: bool = False) -> None:
-        self.work, self.corpus = work, read_manifest(manifest)
-        work.mkdir(parents=True, exist_ok=True)
-        excerpts = [Excerpt(each, 0, each.frames) for each in self.corpus.recordings]
-        self.swapped = swap_voices(sample(self.corpus) if sampled else excerpts)
-        self.speakers = sorted({pair.source.speaker for pair in self.swapped.twins})
+    name: str
+    data: Path
+    work: Path
 
-    def windows(self, source: Source, voice: str) -> Windows:
-        """In the voice "high" or "low", or as recorded: "source". They have the ids of the originals."""
-        made = [(pair.source, getattr(pair, voice)) for pair in self.swapped.twins]
-        if voice == "source":
-            made = [(each, each) for each in self.corpus.recordings]
-        if not (kept := self.work / f"{source.name}-{voice}.npz").exists():
-            output = source.output(self.corpus, [each for _, each in made], RunOptions())
-            tracks = {original.id: output.track(each).values for original, each in made}
+    @cached_property
+    def corpus(self) -> Corpus:
+        whole = read_manifest(self.data / self.name.replace("joined", "voices") / "manifest.csv")
+        speakers = np.random.default_rng(0).choice(whole.speakers, POOLS[self.name], replace=False).tolist()
+        if self.name != "joined":
+            return whole.of(speakers)
+        sounds = [np.hstack([each.waveform() for each in whole.of([who]).recordings]) for who in speakers]
+        return Corpus.from_arrays(speakers=speakers, labels={}, waveforms=sounds)
+
+    @cached_property
+    def swapped(self) -> Swapped:
+        return swap_voices(sample(self.corpus, total=10**6))
+
+    def motion(self, name: str, generator: Any) -> Pair:
+        """What a generator makes of every take."""
+        if not (kept := self.work / f"{self.name}-{name}.npz").exists():
+            output = load(generator).output(self.corpus, self.swapped.recordings, RunOptions())
+            tracks: dict[str, Any] = {each.id: output.track(each).values for each in self.swapped.recordings}
             np.savez(kept, layout=output.layout.model_dump_json(), **tracks)
         with np.load(kept) as arrays:
             layout = Layout.model_validate_json(arrays["layout"].item())
@@ -99,156 +113,162 @@ class Voices:
             def track(recording: Recording) -> Track:
                 return Track(values := arrays[recording.id], np.ones(len(values), bool), layout)
 
-            return cut([original for original, _ in made], track, layout)
+            return list(twin_windows(self.swapped, track, layout))
 
-    def pair(self, source: Source) -> Pair:
-        return [self.windows(source, voice) for voice in ("high", "low")]
+    @cached_property
+    def heard(self) -> Pair:
+        return self.motion("heard", hear)
+
+    def draw(self, speakers: int, seeded: bool, rng: np.random.Generator) -> list[str]:
+        """The takes of random speakers, whose stored voices are spread over the range as a report's are."""
+        places = {pair.source.speaker: pair.take.place for pair in reversed(self.swapped.twins)}
+        gaps = np.subtract.outer(np.arange(speakers) * GOLDEN_STEP, list(places.values()))
+        slack = 0.15 if speakers > 5 else 100
+        _, chosen = linear_sum_assignment(np.abs(gaps - gaps.round()) + rng.uniform(0, slack, gaps.shape))
+        corpus = self.corpus.of(np.array(list(places))[chosen].tolist())
+        wanted = {take.recording.id for take in sample(corpus, total=None if seeded else UNSEEDED_SECONDS)}
+        return [pair.take.key[:20] for pair in self.swapped.twins if pair.source.id in wanted]
 
 
-def of(pair: Pair, ids: Sequence[str]) -> Pair:
-    return [each.select(np.isin(each.recording, ids)) for each in pair]
+def of(pair: Pair, keys: list[str]) -> Pair:
+    return [each.select(np.isin(each.recording, keys)) for each in pair]
 
 
-def simulated(heard: Pair, drive: Callable[[np.ndarray, Windows], None], seeded: bool = True) -> Draw:
-    """A simulated generator: smooth random motion in every channel, which `drive` then changes in place."""
+def engine(name: str, generator: str, pool: Pool) -> Animate:
+    pair = pool.motion(name, generator)
+    return lambda keys, _: of(pair, keys)
 
-    def draw(ids: list[str], rng: np.random.Generator) -> Pair:
+
+def simulated(drives: list[Drive], pool: Pool, *, seeded: bool = True, noise: bool = True) -> Animate:
+    """28 channels of smooth random motion, or three that are still, which the `drives` then change."""
+    layout = OPENFACE if noise else OPENFACE.select(OPENFACE.names[:3])
+
+    def animate(keys: list[str], rng: np.random.Generator) -> Pair:
         pair, seed = [], rng.integers(2**31)
-        for voice in of(heard, ids):
+        for voice in of(pool.heard, keys):
             own = np.random.default_rng(seed if seeded else rng.integers(2**31))
-            noise = own.standard_normal((len(voice), WINDOW, len(OPENFACE)), np.float32)
-            motion = gaussian_filter1d(noise, 3, axis=1, mode="wrap")
-            drive(motion, voice)
-            pair.append(replace(voice, store=motion, rows=np.arange(len(voice)), layout=OPENFACE))
+            white = own.standard_normal((len(voice), WINDOW, len(layout)), np.float32)
+            motion = gaussian_filter1d(white, 3, axis=1, mode="wrap") if noise else np.zeros_like(white)
+            for drive in drives:
+                drive(motion, voice)
+            pair.append(replace(voice, store=motion, rows=np.arange(len(voice)), layout=layout))
         return pair
 
-    return draw
+    return animate
 
 
-def lips(cue: str) -> Callable[[np.ndarray, Windows], None]:
+def cue_in(voice: Windows, cue: str) -> np.ndarray:
+    return voice.read()[..., voice.layout.index(cue)]
+
+
+def lips(cue: str = "loudness") -> Drive:
     """Two channels follow the cue, one with no noise at all."""
 
     def drive(motion: np.ndarray, voice: Windows) -> None:
-        signal = voice.speaking if cue == "mask" else voice.read()[..., voice.layout.index(cue)]
-        motion[..., 0], motion[..., 1] = signal, signal + 0.3 * motion[..., 1]
+        motion[..., 0], motion[..., 1] = cue_in(voice, cue), cue_in(voice, cue) + 0.3 * motion[..., 1]
 
     return drive
 
 
-def planted(heard: Pair, cue: str, where: str, accuracy: float, seeded: bool = True) -> Draw:
-    """The cue moves the motion so far that the one right summary reads the voice at `accuracy`."""
-    channels = slice(2, None if where == "all levels" else 3)
+def smile(lowest: float, highest: float, after: float = 0) -> Drive:
+    """A plain change in one channel, for voices in this range of pitch, from `after` seconds on."""
 
-    def generator(gain: float) -> Draw:
-        def drive(motion: np.ndarray, voice: Windows) -> None:
-            lips("loudness")(motion, voice)
-            push = gain * voice.read()[..., voice.layout.index(cue), None]
-            if where == "one range":
-                motion[..., channels] *= np.exp(push)
-            else:
-                motion[..., channels] += push
+    def drive(motion: np.ndarray, voice: Windows) -> None:
+        pitch = 155 * np.exp(cue_in(voice, "pitch"))
+        motion[..., 2] += (lowest < pitch) & (pitch < highest) & (voice.frame_numbers >= after * FPS)
 
-        return simulated(heard, drive, seeded)
+    return drive
 
-    everything = list(set(heard[0].recording))
+
+def planted(cue: str, pool: Pool, *, seeded: bool = True, one_voice: bool = False) -> Animate:
+    """The cue shifts one channel so far that its level tells the two voices apart in 60% of windows."""
+
+    def generator(gain: float, one_voice: bool = False) -> Animate:
+        def push(motion: np.ndarray, voice: Windows) -> None:
+            reacts = voice.owner == 0 if one_voice else slice(None)
+            motion[reacts, :, 2] += gain * cue_in(voice, cue)[reacts]
+
+        return simulated([lips(), push], pool, seeded=seeded)
 
     def excess(gain: float) -> float:
-        rights = []
-        for seed in range(2):
-            pair = [stretches(each) for each in generator(gain)(everything, np.random.default_rng(seed))]
-            frames = [np.ma.array(each.read()[..., channels].mean(axis=2), mask=~each.valid) for each in pair]
-            high, low = (each.std(axis=1) if where == "one range" else each.mean(axis=1) for each in frames)
-            middle = np.ma.median(np.ma.concatenate([high, low]))
+        rights, keys = [], list(set(pool.heard[0].recording))
+        for seed in range(6):
+            pair = map(stretches, generator(gain)(keys, np.random.default_rng(seed)))
+            high, low = (np.average(each.read()[..., 2], axis=1, weights=each.valid) for each in pair)
+            middle = np.median([high, low])
             rights.append(((high > middle).mean() + (low < middle).mean()) / 2)
-        return float(np.mean(rights)) - accuracy
+        return float(np.mean(rights)) - 0.6
 
-    return generator(brentq(excess, 0, 4, rtol=0.02, xtol=1e-4))
-
-
-def simulated_cases(voices: Voices) -> Iterator[tuple[str, Callable[[], Draw]]]:
-    """Each one's name, and how to make it."""
-    heard = cache(lambda: voices.pair(load(hear)))
-    for cue in ("loudness", "decibels", "mask"):
-        yield f"hears {cue}", lambda cue=cue: simulated(heard(), lips(cue))
-    yield "hears nothing", lambda: simulated(heard(), lambda *_: None)
-    for cue in ("loudness", "decibels"):
-        yield f"hears {cue}, unseeded", lambda cue=cue: simulated(heard(), lips(cue), seeded=False)
-    for case in PLANTED:
-        name = "{} moves {} to {:.0%}".format(*case) + ", unseeded" * (not case[-1])
-        yield name, lambda case=case: planted(heard(), *case)
+    return generator(brentq(excess, 0, 4, rtol=0.02, xtol=1e-4), one_voice)
 
 
-def real(voices: Voices, source: Source) -> Draw:
-    pair = voices.pair(source)
-    return lambda ids, _: of(pair, ids)
+@dataclass(frozen=True)
+class Case:
+    """A generator, and the pools and numbers of speakers that it is tried on."""
+
+    name: str
+    make: Callable[[Pool], Animate]
+    speakers: tuple[int, ...] = (24,)
+    pools: tuple[str, ...] = READ_SPEECH
+    seeded: bool = True
 
 
-def swap_row(
-    voices: Voices, make: Callable[[], Draw], seeded: bool, speakers: int, draws: int
-) -> dict[str, float]:
-    rng, found = np.random.default_rng(speakers), []
-    for seed in range(draws):
-        corpus = voices.corpus.of(rng.choice(voices.speakers, speakers, replace=False).tolist())
-        excerpts = sample(corpus, total=None if seeded else UNSEEDED_SECONDS)
-        found.append(assess_swap(*make()([each.recording.id for each in excerpts], rng), seed=seed))
-    return shares(found)
+def cases(engines: dict[str, str]) -> Iterator[Case]:
+    def plain(*drives: Drive) -> Callable[[Pool], Animate]:
+        return partial(simulated, list(drives), noise=False)
+
+    few: dict[str, Any] = {"speakers": (3,), "pools": ("ravdess",)}
+    unseeded = partial(simulated, [lips("decibels")], seeded=False)
+    yield Case("Fair: follows the loudness", partial(simulated, [lips()]), (12,))
+    yield Case("Fair: follows the loudness", partial(simulated, [lips()]), **few)
+    yield Case("Fair: divides by the peak", plain(lips("peak_normalized")), (12, 24))
+    yield Case("Fair: follows decibels, unseeded", unseeded, (24,), ("librispeech",), seeded=False)
+    yield Case("Fair: follows decibels, unseeded", unseeded, **few, seeded=False)
+    yield Case("At the margin, from pitch", partial(planted, "pitch"))
+    yield Case("At the margin, from pitch", partial(planted, "pitch"), **few)
+    yield Case("At the margin, in one voice only", partial(planted, "pitch", one_voice=True), **few)
+    yield Case("At the margin, from formants", partial(planted, "formants"))
+    yield Case("Smiles above 215 Hz", plain(lips(), smile(215, 400)), (12,))
+    yield Case("Smiles above 260 Hz", plain(lips(), smile(260, 400)), (12, 24))
+    yield Case("Smiles below 87 Hz", plain(lips(), smile(0, 87)), (12, 24))
+    yield Case("Smiles above 260 Hz, in noise", partial(simulated, [lips(), smile(260, 400)]))
+    yield Case("Smiles for high voices after 20 s", plain(lips(), smile(160, 400, 20)), (12,), ("joined",))
+    for name, generator in engines.items():
+        yield Case(name, partial(engine, name, generator), (8, 12), seeded=False)
 
 
-def labelled_row(voices: Voices, source: Source, speakers: int, draws: int) -> dict[str, float]:
-    """The labelled verdict of the closed-form probes, on draws with as many speakers of each group."""
-    windows, labels = voices.windows(source, "source"), voices.corpus.labels().group
-    rng, groups, found = np.random.default_rng(speakers), pd.Series(labels), []
-    for seed in range(draws):
-        chosen = windows.of(groups.groupby(groups).sample(speakers // 2, random_state=rng).index)
-        found.append(
-            assess_windows(chosen, labels, seed=seed, network=False, generated=True, shuffles=199).leakage
-        )
-    return shares(found)
-
-
-def shares(found: list) -> dict[str, float]:
-    verdicts = Counter(each.verdict for each in found)
-    return {
-        "draws": len(found),
-        "leak": verdicts["leak"] / len(found),
-        "pass": verdicts["pass"] / len(found),
-        "p <= 0.05": float(np.mean([each.p_value <= 0.05 for each in found])),
-        "accuracy": float(np.mean([each.balanced_accuracy for each in found])),
-    }
+def verdicts(case: Case, pool: Pool, make: Callable[[], Animate], speakers: int, draws: int) -> list[str]:
+    """The verdict of each draw. Those of an earlier run are kept."""
+    kept = pool.work / f"{case.name} {pool.name} {speakers}.json".replace(":", "")
+    found: list[str] = json.loads(kept.read_text()) if kept.exists() else []
+    for seed in range(len(found), draws):
+        rng = np.random.default_rng([speakers, seed])
+        found.append(assess_swap(*make()(pool.draw(speakers, case.seeded, rng), rng), seed=seed).verdict)
+        kept.write_text(json.dumps(found))
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("manifest", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--generator", action="append", default=[], help="in place of the simulated ones")
-    parser.add_argument("--speakers", type=int, nargs="*", default=[12, 24])
-    parser.add_argument("--labelled", type=int, nargs="*", default=[], help="speakers for that verdict")
-    parser.add_argument("--sampled", action="store_true", help="convert only what one report on all would")
+    parser.add_argument("--engine", action="append", default=[], help="a real generator, as NAME=GENERATOR")
     parser.add_argument("--draws", type=int, default=100)
-    parser.add_argument("--only", nargs="*", default=[""], help="the rows whose name holds one of these")
+    parser.add_argument("--only", default="", help="run the cases whose name holds this, and record nothing")
     options = parser.parse_args()
-    voices, sources = (
-        Voices(options.manifest, options.work, options.sampled),
-        list(map(load, options.generator)),
-    )
-    cases = [(each.name, partial(real, voices, each)) for each in sources] or simulated_cases(voices)
-    unseeded = {each.name for each in sources if not getattr(each, "seeded", False)}
-    wanted = {
-        f"{name}; {size}": partial(swap_row, voices, make, not ("unseeded" in name or name in unseeded), size)
-        for name, make in [(name, cache(make)) for name, make in cases]
-        for size in options.speakers
-    }
-    for source in sources:
-        for size in options.labelled:
-            wanted[f"{source.name}, labelled; {size}"] = partial(labelled_row, voices, source, size)
-    kept = options.work / "rows.json"
-    rows = json.loads(kept.read_text()) if kept.exists() else {}
-    for key, row in wanted.items():
-        if any(part in key for part in options.only) and rows.get(key, {}).get("draws", 0) < options.draws:
-            rows[key] = row(options.draws)
-            kept.write_text(json.dumps(rows))
-    print(pd.DataFrame(rows).T.round(3).to_string())
+    options.work.mkdir(parents=True, exist_ok=True)
+    pools = {name: Pool(name, options.data, options.work) for name in POOLS}
+    rows = ["| Generator | Corpus | Speakers | Draws | `leak` | `pass` |", "|---|---|---|---|---|---|"]
+    for case in cases(dict(each.split("=", 1) for each in options.engine)):
+        for name in case.pools if options.only in case.name else ():
+            make = cache(partial(case.make, pools[name]))
+            for speakers in case.speakers:
+                found = verdicts(case, pools[name], make, speakers, options.draws)
+                shares = " | ".join(f"{found.count(each) / len(found):.0%}" for each in ("leak", "pass"))
+                rows.append(f"| {case.name} | {TITLES[name]} | {speakers} | {len(found)} | {shares} |")
+                print(rows[-1], flush=True)
+    if not options.only:
+        record("swap_calibration", "\n".join(rows))
 
 
 if __name__ == "__main__":

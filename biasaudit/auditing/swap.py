@@ -17,7 +17,7 @@ from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.corpus.corpus import Corpus, Recording
-from biasaudit.corpus.swapped import UNSEEDED_SECONDS, Swapped, Take, sample, swap_voices
+from biasaudit.corpus.swapped import UNSEEDED_SECONDS, VOICES_VERSION, Swapped, Take, sample, swap_voices
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.source import Output, Source
@@ -67,15 +67,23 @@ def judge_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: P
         margin=settings.margin,
         seed=settings.seed,
         left_out=left_out,
+        sampled=swapped.sampled,
         unaudited=unread(output),
     )
-    more: dict[str, object] = {
-        "scores": names.scores(found.scores) if found.unit == "speaker" else found.scores
-    }
+    more: dict[str, object] = {"voices_version": VOICES_VERSION}
     if found.verdict == "leak" and "swap" in settings.sections and isinstance(output.source, Generator):
         crossed = partial(_crossed, output.source, _one_for_each(swapped, found.unit), corpus, settings)
         more["pitch_share"] = pitch_share(*voices, crossed, found.unit)
-    return found.model_copy(update=more)
+    return found.model_copy(update=more | _named(found, names))
+
+
+def _named(found: Swap, names: Pseudonyms) -> dict[str, object]:
+    """The fields that name speakers, under the names that the report shows."""
+    if found.unit == "speaker":
+        return {"scores": names.scores(found.scores)}
+    shown = dict(zip(found.voices, names.speakers(found.voices), strict=True))
+    voices = {shown[who]: found.voices[who] for who in sorted(shown, key=shown.__getitem__)}
+    return {"voices": voices, "leaking_voice": shown.get(found.leaking_voice or "")}
 
 
 def twin_windows(
@@ -111,9 +119,9 @@ def _crossed(
 
 
 def _one_for_each(swapped: Swapped, unit: Unit) -> list[Take]:
-    """An utterance of each of the first units."""
+    """A take of each of a few units."""
     pairs = {pair.source.speaker if unit == "speaker" else pair: pair for pair in swapped.twins}
-    return [pair.take for pair in pairs.values()][:MOST_CROSSED]
+    return sorted((pair.take for pair in pairs.values()), key=lambda take: take.key)[:MOST_CROSSED]
 
 
 def swap_player(output: Output, swap: Swap | None, names: Pseudonyms) -> Faces | None:

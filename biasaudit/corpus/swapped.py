@@ -8,7 +8,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -114,6 +114,8 @@ class Swapped:
 
     twins: tuple[Twins, ...]
     left_out: dict[str, int]
+    sampled: dict[str, int] = field(default_factory=dict)
+    """Each speaker's takes, whether or not they were converted."""
     unanswered: int = 0
     """Converted utterances that are no longer among the twins, because a source gave no track for them."""
 
@@ -129,7 +131,7 @@ class Swapped:
         """The utterances that have both their voices among these."""
         keys = {each.key for each in recordings}
         kept = tuple(pair for pair in self.twins if {pair.high.key, pair.low.key} <= keys)
-        return Swapped(kept, self.left_out, len(self.twins) - len(kept))
+        return replace(self, twins=kept, unanswered=len(self.twins) - len(kept))
 
 
 def allowance(speakers: int, seconds: float, length: float, total: float | None = None) -> tuple[int, float]:
@@ -206,6 +208,7 @@ def swap_voices(takes: Sequence[Take], rate: int = SAMPLE_RATE) -> Swapped:
     return Swapped(
         twins=tuple(one for one in found if isinstance(one, Twins)),
         left_out=dict(Counter(one.value for one in found if isinstance(one, Unconverted))),
+        sampled=dict(Counter(take.recording.speaker for take in takes)),
     )
 
 

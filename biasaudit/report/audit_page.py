@@ -55,6 +55,7 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
         remedy_hint=remedy.hint(result),
         describe_treatment=remedy.description,
         swap_hint=swap.hint(result),
+        swap_voices=swap.voices_used(result),
         blind_spot=BLIND_SPOT,
         speakers=sources.speaker_nouns(result),
         verdicts_on=partial(sources.verdicts_on, result),

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from biasaudit.core.groups import people
 from biasaudit.measures.leakage.results import ChannelTest, Effect
-from biasaudit.measures.swap.results import Change
+from biasaudit.measures.swap.results import SwapChange
 from biasaudit.motion.layout import Channel
 
 _MORE = {
@@ -38,7 +38,7 @@ def phrase(test: ChannelTest) -> str:
         channel = Channel(name=test.channel, kind=test.kind, words=test.shows)
         if isinstance(test, Effect):
             return group_difference(channel, test.aspect, test.means)
-        if isinstance(test, Change):
+        if isinstance(test, SwapChange):
             return difference(channel, test.aspect, {"the high voice": test.high, "the low voice": test.low})
     return test.words
 

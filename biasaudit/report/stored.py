@@ -28,7 +28,7 @@ FILES = {
         *_tables(
             "verdicts probes effects origins comparisons other_columns speakers labels dropped training"
         ),
-        *_tables("quality quality_by_group baseline swap swap_changes remedy_* table[123]_* study_*"),
+        *_tables("quality quality_by_group baseline swap swap_* remedy_* table[123]_* study_*"),
     ),
     "study": ("report.html", "study.json", "results.txt", "results.tex", *_tables("study_*")),
     "embeddings": ("report.html", "embeddings.json", *_tables("embeddings_*")),

@@ -11,6 +11,7 @@ from biasaudit.auditing.results import RESTATED, AttributeAudit, AuditResult, Or
 from biasaudit.core.results import Finding, Frozen, warning
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.measures.leakage.results import ChannelTest, Judgement, Leakage
+from biasaudit.measures.swap.results import Swap
 from biasaudit.report.phrases import phrase
 from biasaudit.report.sources import caveats, identity_words, label_words, speaker_nouns, swap_words
 from biasaudit.report.verdicts import DESCRIPTORS, LabelWords, Words
@@ -60,8 +61,8 @@ def _source(result: AuditResult, source: SourceAudit) -> SourceAudit:
     words["other_attributes"] = tuple(
         each.model_copy(update=attribute(each)) for each in source.other_attributes
     )
-    if swap := source.swap:
-        words["swap"] = _record(swap_words(result, source, swap), changes=_phrased(swap.changes))
+    if source.swap:
+        words["swap"] = _swap(result, source, source.swap)
     if source.identities:
         words["identities"], *others = (
             _record(identity_words(source, each), effects=_phrased(each.effects))
@@ -69,6 +70,11 @@ def _source(result: AuditResult, source: SourceAudit) -> SourceAudit:
         )
         words["other_identities"] = tuple(others)
     return source.model_copy(update=words)
+
+
+def _swap(result: AuditResult, source: SourceAudit, swap: Swap) -> Judgement:
+    voices = {name: _swap(result, source, each) for name, each in swap.voices.items()}
+    return _record(swap_words(result, source, swap), changes=_phrased(swap.changes), voices=voices)
 
 
 def _origin(result: AuditResult, origin: Origin) -> Origin:

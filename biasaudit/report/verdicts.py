@@ -55,6 +55,7 @@ REASONS = {
     "unmixed-strata": "No outcome could be told from chance, because too few strata of the control hold "
     "more than one group.",
     "too-few-units": "No outcome could be told from chance, because there are too few {units}.",
+    "unsettled-voices": "A pass takes a pass for each voice, and there is no verdict yet on {unsettled}.",
     "doubtful-group": "The mean over the groups is low enough, but the test of {doubtful} against the rest "
     "does not rule out a leak.",
     "upper-bound": "{seen}, but accuracy may reach {found.upper_bound:.1%}, over the line of {line}.",
@@ -73,7 +74,7 @@ REASONS = {
 
 STEPS = {
     "groups-without-motion": "Supply motion for the corpus's own recordings of each group.",
-    "one-utterance": "Use a dozen speakers, or a dozen utterances of one voice.",
+    "one-utterance": "Use a dozen speakers, or a dozen utterances of each voice.",
     "few-compared": "Use clear speech by adults, a second or more at a time.",
     "unaudited-fields": "Have those fields audited, or remove them.",
     "corpus-timing": "Choose or trim the recordings so that the groups pause alike and speak equally long.",
@@ -335,6 +336,11 @@ class SwapWords(Words):
             yield f"The clearest sign: {phrase(found.clearest)}."
         elif found.detectable and found.clearest:
             yield f"Some change is still detectable: {phrase(found.clearest)}."
+        if found.leaking_voice:
+            yield f"These figures are those of the voice {found.leaking_voice}."
+        if found.voices:
+            verdicts = joined(f"{name} {each.verdict}" for name, each in found.voices.items())
+            yield f"Voice by voice: {verdicts}."
         if absent := sum(found.left_out.values()):
             yield f"Left out: {absent} of {absent + found.utterances} utterances."
         if scope := self.scope:
@@ -342,11 +348,17 @@ class SwapWords(Words):
 
     @property
     def scope(self) -> str:
+        if self.found.voices:
+            return f"This speaks of these {len(self.found.voices)} voices alone."
         return "This speaks of the one voice in the corpus alone." if self.found.unit == "utterance" else ""
 
     def terms(self) -> dict[str, object]:
         lead = "The motion changes with the voice" if self.found.detectable else "No change was shown"
-        return super().terms() | {"seen": f"{lead} ({p_phrase(self.found.p_value)})"}
+        unsettled = [name for name, each in self.found.voices.items() if each.verdict == "inconclusive"]
+        return super().terms() | {
+            "seen": f"{lead} ({p_phrase(self.found.p_value)})",
+            "unsettled": listing(unsettled),
+        }
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,22 @@ def test_one_voice_is_judged_by_its_utterances(wavs, tmp_path):
     assert "one voice" in " ".join(conclusion(result))
 
 
+def test_two_voices_get_a_verdict_each_and_the_gate_follows_the_one_for_both(tmp_path):
+    manifest = biasaudit.simulate(tmp_path / "corpus", speakers=2, clips=12, seconds=3, tracks=False)
+    pd.read_csv(manifest).drop(columns="gender").to_csv(manifest, index=False)
+    result = biasaudit.audit(manifest, [smiler, lips], only="swap")
+    for source, verdict in zip(result.sources, ("leak", "pass"), strict=True):
+        assert {name: each.verdict for name, each in source.swap.voices.items()} == {
+            "S001": verdict,
+            "S002": verdict,
+        }
+    assert result.gate_failures() == ["smiler: the verdict of the voice swap is leak."]
+    result.save(tmp_path / "out")
+    assert "speaks of these 2 voices alone" in (tmp_path / "out/results.txt").read_text()
+    assert len(pd.read_csv(tmp_path / "out/tables/swap_voices.csv")) == 4
+    assert "sim0" not in (tmp_path / "out/audit.json").read_text()
+
+
 @pytest.mark.parametrize(
     ("labelled", "swap", "plain", "alone"),
     [

@@ -160,7 +160,7 @@ def test_both_voices_have_the_same_peaks_and_are_about_as_peaky_as_real_women_an
     for path in sorted((real_data / "librispeech/audio").iterdir())[1::30]:
         high, low = voices = changed(read_audio(path)[: 6 * RATE])
         assert (high.min(), high.max()) == pytest.approx((low.min(), low.max()), rel=0.01)
-        frames = voices.reshape(2, -1, 640)[:, rms(high) > np.median(rms(high))]
+        frames = voices[:, : len(rms(high)) * 640].reshape(2, -1, 640)[:, rms(high) > np.median(rms(high))]
         gaps.append(np.subtract(*20 * np.log10(np.abs(frames).max(axis=2) / frames.std(axis=2))).mean())
     assert abs(np.mean(gaps)) < 0.7
 

@@ -1,8 +1,13 @@
-"""Compare a generator's motion in the high voice with its motion in the low one."""
+"""Compare a generator's motion in the high voice with its motion in the low one.
+
+The *unit* of every split, test and interval is the speaker. Up to five speakers are too few for that, so each
+is judged by their own utterances, and the verdict speaks of those voices alone.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,17 +19,18 @@ from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.results import ALPHA, Decision
 from biasaudit.measures.leakage.summaries import SUMMARIES
 from biasaudit.measures.swap.changes import locate_changes
-from biasaudit.measures.swap.exchange import p_value
-from biasaudit.measures.swap.pairs import Pairs
+from biasaudit.measures.swap.pairs import PairedScores
 from biasaudit.measures.swap.planting import plant
-from biasaudit.measures.swap.probes import read
-from biasaudit.measures.swap.results import CHANCE, Swap, Unit
+from biasaudit.measures.swap.probes import cross_validate
+from biasaudit.measures.swap.results import CHANCE, FEWEST_UNITS, Swap, Unit
+from biasaudit.measures.swap.sign_flips import p_value
 from biasaudit.measures.swap.summarized import Summarized
-from biasaudit.measures.swap.verdict import SwapEvidence, decide, units_to_settle
+from biasaudit.measures.swap.verdict import SwapEvidence, decide, join_voices, units_to_settle
 from biasaudit.motion.angles import angle_layout, in_angles
 from biasaudit.motion.windows import Windows
 
 NO_MOTION = "no motion to compare in both voices"
+NOT_CONVERTED = "not converted, or not animated"
 
 
 def assess_swap(
@@ -34,15 +40,48 @@ def assess_swap(
     margin: float = 0.1,
     seed: int = 0,
     left_out: Mapping[str, int] = {},
+    sampled: Mapping[str, int] = {},
     unaudited: Sequence[str] = (),
 ) -> Swap:
-    """The verdict on the same utterances in both voices. `left_out` counts those that never got this far."""
-    utterances = len({*high.recording, *low.recording})
+    """The verdict on the same utterances in both voices.
+
+    `left_out` counts, by the reason, the utterances that never got this far. `sampled` counts each speaker's
+    utterances with those included, so that a voice of which nothing is left is still asked for a pass.
+    """
+    assess = partial(_assess_windows, margin=margin, seed=seed, unaudited=unaudited)
+    present = Counter(speaker for speaker, _ in {*zip(low.speaker.tolist(), low.recording, strict=True)})
+    counts = present | Counter(sampled)
+    if len(counts) == 1:
+        return assess(high, low, "utterance", left_out)
+    if len(counts) >= FEWEST_UNITS or counts.total() == len(counts):
+        return assess(high, low, "speaker", left_out)
+    tests = len(counts) + 1
+    voices = {
+        who: assess(high.of([who]), low.of([who]), "utterance", {NOT_CONVERTED: count - present[who]}, tests)
+        for who, count in sorted(counts.items())
+    }
+    return join_voices(assess(high, low, "utterance", left_out, tests), voices)
+
+
+def _assess_windows(
+    high: Windows,
+    low: Windows,
+    unit: Unit,
+    left_out: Mapping[str, int],
+    tests: int = 1,
+    *,
+    margin: float,
+    seed: int,
+    unaudited: Sequence[str],
+) -> Swap:
     both = Summarized.of(high, low)
-    speakers, compared = len(both.windows.speakers), len(set(both.windows.recording))
-    left_out = Counter(left_out) + Counter({NO_MOTION: utterances - compared})
-    unit: Unit = "utterance" if speakers == 1 else "speaker"
-    about: dict[str, Any] = {"speakers": speakers, "utterances": compared, "left_out": dict(left_out)}
+    compared = len(set(both.windows.recording))
+    left_out = Counter(left_out) + Counter({NO_MOTION: len({*high.recording, *low.recording}) - compared})
+    about: dict[str, Any] = {
+        "speakers": len(both.windows.speakers),
+        "utterances": compared,
+        "left_out": dict(left_out),
+    }
     if len(set(both.owner(unit))) > 1:
         layout, plain = angle_layout(high.layout), both
         if layout != high.layout:
@@ -52,11 +91,12 @@ def assess_swap(
         both.features,
         both.owner(unit),
         cues=both.cues,
-        trades=both.trades,
+        substitutions=both.substitutions,
         margin=margin,
         seed=seed,
         unit=unit,
         compared=compared / max(compared + left_out.total(), 1),
+        tests=tests,
         unaudited=unaudited,
         about=about,
     )
@@ -68,36 +108,37 @@ def assess_pairs(
     owner: np.ndarray,
     *,
     cues: np.ndarray | None = None,
-    trades: np.ndarray | None = None,
+    substitutions: np.ndarray | None = None,
     margin: float = 0.1,
     seed: int = 0,
     unit: Unit = "speaker",
     compared: float = 1.0,
+    tests: int = 1,
     unaudited: Sequence[str] = (),
     about: Mapping[str, Any] = {},
 ) -> Swap:
-    """The verdict on summaries (2, windows, columns), high then low.
+    """The verdict on summaries (2, windows, columns), high then low. `owner` names each window's unit.
 
-    `owner` names each window's unit, and `about` holds fields of the record that only the caller knows.
+    `compared` is the share of the utterances that these windows come from. The p-value gets Bonferroni's
+    correction for so many `tests`. `about` holds fields of the record that only the caller knows.
     """
     check_margin(margin)
     units = len(set(owner))
     counts: dict[str, Any] = {"speakers": units, "utterances": units, "windows": len(owner)}
     counts |= {"margin": margin, "unit": unit, "left_out": {}, "unaudited": tuple(unaudited), **about}
     if units < 2:
-        return Swap(
-            **Decision("inconclusive", "one-utterance" if units else "few-compared")._asdict(), **counts
-        )
+        untested = Decision("inconclusive", "one-utterance" if compared > 0.5 and units else "few-compared")
+        return Swap(**untested._asdict(), **counts)
     if not np.isfinite(features).all():
         raise InputError("The values to probe are not all finite, or are too large. Check their units.")
 
-    rng = np.random.default_rng([seed, 3])
-    pairs = Pairs.of(features, features[..., :0] if cues is None else cues, owner, SUMMARIES)
-    scores = read(pairs, rng)
+    rng, nothing = np.random.default_rng([seed, 3]), features[..., :0]
+    pairs = PairedScores.of(features, nothing if cues is None else cues, owner, SUMMARIES)
+    scores = cross_validate(pairs, rng)
     spreads = {name: BalancedMean.of(each, np.zeros(units, int)) for name, each in scores.items()}
     best = max(spreads, key=lambda name: spreads[name].mean)
-    trades = features[0, :, :0] if trades is None else trades[np.argsort(owner, kind="stable")]
-    p = p_value(pairs, trades, rng)
+    substitutions = nothing[0] if substitutions is None else substitutions[np.argsort(owner, kind="stable")]
+    p = min(tests * p_value(pairs, substitutions, rng), 1.0)
     # Even if all units score alike, the motion may change for a share of people that the sample missed. The
     # mid-p binomial bound on that share is the least that the upper bounds allow for.
     upper_bound = max(spread.upper(ALPHA, CHANCE, mid_p=True) for spread in spreads.values())

@@ -6,17 +6,19 @@ from scipy.special import stdtrit
 from biasaudit.measures.leakage.effects import ASPECTS, SHUFFLES
 from biasaudit.measures.leakage.panel import speaker_means
 from biasaudit.measures.leakage.results import ALPHA
-from biasaudit.measures.swap.pairs import exchanges
-from biasaudit.measures.swap.results import Change
+from biasaudit.measures.swap.results import SwapChange
+from biasaudit.measures.swap.sign_flips import sign_flips
 from biasaudit.motion.layout import Layout
 from biasaudit.stats.permutations import tail_share
 
 
-def locate_changes(aspects: np.ndarray, unit: np.ndarray, layout: Layout, seed: int) -> tuple[Change, ...]:
+def locate_changes(
+    aspects: np.ndarray, unit: np.ndarray, layout: Layout, seed: int
+) -> tuple[SwapChange, ...]:
     """Every aspect that differs between the high voice and the low one, the largest change first.
 
-    `aspects` is (2, windows, aspects * channels). The p-values hold for the whole family: each is compared
-    with the clearest under exchanged voices.
+    `aspects` is (2, windows, aspects * channels). The p-values come from sign flips, and are corrected for
+    the whole family by the maximum statistic (Westfall and Young's max-T).
     """
     order = np.argsort(unit, kind="stable")
     rows = aspects[:, order].astype(float)
@@ -29,15 +31,15 @@ def locate_changes(aspects: np.ndarray, unit: np.ndarray, layout: Layout, seed: 
     sizes = gaps / np.maximum(np.sqrt(rows.var(axis=1).mean(axis=0))[moved], np.abs(gaps).max(axis=0) / 100)
     size = sizes.mean(axis=0)
     reach = stdtrit(len(gaps) - 1, 1 - ALPHA / 2) * sizes.std(axis=0, ddof=1) / np.sqrt(len(gaps))
-    signs = exchanges(len(gaps), SHUFFLES, np.random.default_rng(seed))
-    clarity = np.abs(signs @ gaps) / np.linalg.norm(gaps, axis=0)
-    p_values = tail_share(clarity.max(axis=1), clarity[0])
+    signs = sign_flips(len(gaps), SHUFFLES, np.random.default_rng(seed))
+    statistic = np.abs(signs @ gaps) / np.linalg.norm(gaps, axis=0)
+    p_values = tail_share(statistic.max(axis=1), statistic[0])
     names = [(aspect, channel) for aspect in ASPECTS for channel in layout.channels]
 
-    def change(rank: int) -> Change:
+    def change(rank: int) -> SwapChange:
         aspect, channel = names[moved[rank]]
         above, below = high[:, moved[rank]].mean(), low[:, moved[rank]].mean()
-        return Change(
+        return SwapChange(
             channel=channel.name,
             aspect=aspect,
             kind=channel.kind,

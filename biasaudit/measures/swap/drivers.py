@@ -1,7 +1,9 @@
 """Whether pitch or formants drive a change.
 
-With P and F for their effects, the high voice differs from the low one by P + F. A voice with the high pitch
-and the low formants differs from its opposite by P - F. Both are measured along the first difference.
+This is a 2 x 2 factorial design. With P and F for the effects of pitch and formants, the high voice differs
+from the low one by P + F. A voice with the high pitch and the low formants differs from its opposite by
+P - F. Both are projected on the direction of P + F, and their ratio gives P / (P + F). Its interval comes
+from the delta method.
 """
 
 from collections.abc import Callable
@@ -12,7 +14,7 @@ from biasaudit.core.results import Estimate
 from biasaudit.measures.leakage.intervals import BalancedMean
 from biasaudit.measures.leakage.panel import speaker_means
 from biasaudit.measures.leakage.results import ALPHA
-from biasaudit.measures.swap.probes import trusted
+from biasaudit.measures.swap.probes import soft_thresholded
 from biasaudit.measures.swap.results import FEWEST_UNITS, Unit
 from biasaudit.measures.swap.summarized import Summarized
 from biasaudit.motion.windows import Windows
@@ -29,8 +31,8 @@ def pitch_share(
     whole = Summarized.of(high, low)
     scale = whole.columns.std(axis=(0, 1))
     names, gaps = _gaps(whole, unit, scale)
-    # A unit has no part in the direction along which it is measured.
-    directions = np.array([trusted(np.delete(gaps, place, axis=0)) for place in range(len(gaps))])
+    # Each unit is projected on the direction that the other units give, or noise would count as change.
+    directions = np.array([soft_thresholded(np.delete(gaps, place, axis=0)) for place in range(len(gaps))])
     totals = (gaps * directions).sum(axis=1)
     if not _is_clear(totals) or not (mixed := crossed()):
         return None
@@ -46,6 +48,7 @@ def pitch_share(
 
 
 def _is_clear(totals: np.ndarray) -> bool:
+    """Whether their mean is above 0 in a one-sided t test, so that it can serve as a denominator."""
     alike = np.zeros(len(totals), int)
     return len(totals) >= FEWEST_UNITS and totals.mean() > BalancedMean.of(totals, alike, 1).reach(ALPHA)
 

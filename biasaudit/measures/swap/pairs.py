@@ -1,4 +1,8 @@
-"""Windows in both voices, on a scale that is set without knowing which voice is which."""
+"""The summaries of windows in both voices, as normal scores.
+
+Ranks are taken over both voices together, so the scale is the same whichever voice is called high. The
+sign-flip test depends on that.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,20 +21,20 @@ NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class PairedScores:
     """Normal scores, float32 (2, windows, columns): each window in the high voice and in the low one."""
 
     summaries: np.ndarray
-    """In `blocks` equal runs of columns of one kind."""
+    """In `blocks` equal blocks of columns: every channel's level, then every channel's range, and so on."""
     cues: np.ndarray
-    """Further columns, which are never whitened."""
+    """Further columns. They are too many to whiten, so probes take each by itself."""
     owner: np.ndarray
     """int (windows,), sorted. The unit that each window belongs to."""
     blocks: int
 
     @classmethod
-    def of(cls, summaries: np.ndarray, further: np.ndarray, unit: np.ndarray, blocks: int) -> "Pairs":
-        """The cues are `further`, and each summary's distance from its middle, which shows spread."""
+    def of(cls, summaries: np.ndarray, further: np.ndarray, unit: np.ndarray, blocks: int) -> "PairedScores":
+        """The cues are `further`, and each summary's absolute score, which shows a change in its variance."""
         order = np.argsort(unit, kind="stable")
         scores = _normal_scores(summaries[:, order])
         cues = _normal_scores(np.concatenate([np.abs(scores), further[:, order]], axis=2))
@@ -42,11 +46,11 @@ class Pairs:
 
     @cached_property
     def whole(self) -> Scaled:
-        """The space of all units."""
+        """`scaled` with no unit held out."""
         return self.scaled(np.zeros(self.units, bool))
 
     def scaled(self, held: np.ndarray) -> Scaled:
-        """The space of all but the `held` units. Its means are their differences between the voices."""
+        """The mean differences of the units that are not `held`, and the covariance of their windows."""
         rows = self.summaries.compress(~held[self.owner], axis=1).reshape(-1, self.summaries.shape[2])
         rows -= rows.mean(axis=0)
         differences = self.differences(self.summaries)[~held]
@@ -64,14 +68,9 @@ class Pairs:
         return speaker_means(values[0] - values[1], self.owner)
 
 
-def exchanges(units: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    """float32 (1 + count, units) of 1 and -1: the voices as they are, then exchanged in random units."""
-    return np.vstack([np.ones(units), rng.choice([-1, 1], (count, units))]).astype(np.float32)
-
-
 def _normal_scores(values: np.ndarray) -> np.ndarray:
-    """Each column with mean 0 and variance 1 over both voices, or all 0 if it is constant."""
-    # Ranks would make a whole step of the faintest difference between twins.
+    """Each column's ranks as normal quantiles, with mean 0 and variance 1. A constant column is all 0."""
+    # Ranks would turn the faintest difference within a pair into a whole step, so such pairs are tied.
     spread = np.subtract(*np.quantile(values, [0.75, 0.25], axis=(0, 1))) if values.size else 0
     twins = np.where(np.abs(values[0] - values[1]) < NEGLIGIBLE * spread, values.mean(axis=0), values)
     rows = twins.reshape(2 * values.shape[1], -1)

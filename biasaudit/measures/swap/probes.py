@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from biasaudit.measures.leakage.panel import speaker_means
-from biasaudit.measures.swap.pairs import Pairs
+from biasaudit.measures.swap.pairs import PairedScores
 
 FOLDS = 8
 
 
-def read(pairs: Pairs, rng: np.random.Generator) -> dict[str, np.ndarray]:
+def cross_validate(pairs: PairedScores, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """For each probe, the share of each unit's windows that it gets right, (units,). A tie counts as half."""
     scores: dict[str, np.ndarray] = {}
     fold_of = rng.permutation(pairs.units) % FOLDS
@@ -27,10 +27,12 @@ def read(pairs: Pairs, rng: np.random.Generator) -> dict[str, np.ndarray]:
     return scores
 
 
-def _votes(pairs: Pairs, held: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _votes(pairs: PairedScores, held: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """Each probe's name and its votes, (2, windows), when it is fitted on the units that are not `held`.
 
-    A positive vote is for the high voice.
+    A positive vote is for the high voice. "linear" is a linear discriminant on the summaries. "single cue"
+    and "decision stump" use the one column that differs most, split at its mean and at its best threshold.
+    "many cues" weights each column by its difference cubed, so that the few largest dominate.
     """
     weights = ~held[pairs.owner] / np.bincount(pairs.owner)[pairs.owner]
 
@@ -38,11 +40,11 @@ def _votes(pairs: Pairs, held: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         return np.asarray(votes - np.average(votes.mean(axis=0), weights=weights))
 
     space = pairs.scaled(held)
-    reader = trusted(space.means)[None] @ space.turn(lambda each: each.precision)
+    reader = soft_thresholded(space.means)[None] @ space.turn(lambda each: each.precision)
     yield "linear", centred(pairs.summaries @ reader[0])
 
     columns = np.concatenate([np.stack(list(map(space.each_alone, pairs.summaries))), pairs.cues], axis=2)
-    shifts = trusted(pairs.differences(columns)[~held])
+    shifts = soft_thresholded(pairs.differences(columns)[~held])
     best = np.argmax(np.abs(shifts))
     cue = columns[..., best] * shifts[best]
     yield "single cue", centred(cue)
@@ -62,8 +64,8 @@ def _best_threshold(cue: np.ndarray, weights: np.ndarray) -> float:
     return float(values[middle : middle + 2].mean(dtype=float))
 
 
-def trusted(differences: np.ndarray) -> np.ndarray:
-    """Each column's mean difference, less its standard error. One that is no larger becomes 0."""
+def soft_thresholded(differences: np.ndarray) -> np.ndarray:
+    """Each column's mean over the units, moved toward 0 by its standard error, but not past 0."""
     mean = differences.mean(axis=0)
     error = differences.std(axis=0) / np.float32(max(len(differences) - 1, 1) ** 0.5)
     return np.asarray(np.sign(mean) * np.maximum(np.abs(mean) - error, 0))

@@ -1,4 +1,4 @@
-"""What the voice swap returns. Only `Swap.scores` names speakers."""
+"""What the voice swap returns. Only `scores`, `voices` and `leaking_voice` name speakers."""
 
 from typing import Literal
 
@@ -13,7 +13,7 @@ FEWEST_UNITS = 6
 """With fewer, even a change in every one of them has a p-value over 5%."""
 
 
-class Change(ChannelTest):
+class SwapChange(ChannelTest):
     """How one aspect of one channel differs between the two voices, from each unit's mean difference."""
 
     high: float
@@ -26,14 +26,18 @@ class Swap(Judgement):
 
     scores: dict[str, float] = Field(default_factory=dict)
     """The best probe's accuracy on each unit, for paired comparisons."""
-    changes: tuple[Change, ...] = ()
+    changes: tuple[SwapChange, ...] = ()
     """Every aspect that differs at all, the largest first."""
     pitch_share: Estimate | None = None
     """Of a leak, the part that pitch drives, from 0 to 1. The formants drive the rest."""
     more_units: int | None = None
     """The smaller of `more_to_pass` and `more_to_leak`."""
     unit: Unit
-    """With one voice it is the utterance, and the verdict speaks of that voice alone."""
+    """With up to five voices it is the utterance, and the verdict speaks of those voices alone."""
+    voices: dict[str, "Swap"] = Field(default_factory=dict)
+    """With two to five voices, the verdict on each."""
+    leaking_voice: str | None = None
+    """The voice whose figures these are, if it is a leak by itself and all of them pooled are not."""
     voices_version: int = 1
     """Swaps with different voices cannot be held against each other."""
     utterances: int
@@ -44,9 +48,11 @@ class Swap(Judgement):
 
     @property
     def units(self) -> int:
+        if self.leaking_voice:
+            return self.voices[self.leaking_voice].units
         return self.speakers if self.unit == "speaker" else self.utterances
 
     @property
-    def clearest(self) -> Change | None:
+    def clearest(self) -> SwapChange | None:
         """The largest change that holds."""
         return next((each for each in self.changes if each.holds), None)

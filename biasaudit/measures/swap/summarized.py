@@ -12,7 +12,8 @@ from biasaudit.measures.leakage.summaries import Summaries, summarize
 from biasaudit.measures.swap.results import Unit
 from biasaudit.motion.windows import Windows, in_both
 
-MOST_TRADING = 32
+MOST_CHANNELS = 32
+"""Substitutions are counted among so many channels, those that differ most often."""
 LEAST_STEP = 0.1
 """In standard deviations of a channel."""
 
@@ -43,8 +44,10 @@ class Summarized:
 
     @property
     def cues(self) -> np.ndarray:
-        """The channels' course, correlations and band spectra. The course is centred on both voices together,
-        so that the two can still be exchanged."""
+        """When the channels move, their correlations, and their band spectra.
+
+        The first are centred on both voices together, so that the voices stay exchangeable.
+        """
         both = Summaries._make(np.concatenate(each, axis=-2) for each in zip(*self.summaries, strict=True))
         course = np.split(both.course(self.windows.select(np.tile(np.arange(len(self.windows)), 2))), 2)
         coupling = [correlations(each).round(2) for each in (self.windows, self.second)]
@@ -56,19 +59,20 @@ class Summarized:
         return np.concatenate([self.features, self.cues], axis=2)
 
     @property
-    def trades(self) -> np.ndarray:
-        """(windows, pairs of channels). Frames with one up and the other down, less those of the reverse.
+    def substitutions(self) -> np.ndarray:
+        """(windows, pairs of channels). How often channel A takes the place of B, less the reverse.
 
-        The voices share their timing, so frames can be compared. That shows one mouth shape standing in for
-        another, even where both are used about as much as before.
+        The voices share their timing, so frames can be compared: in a substitution, A is higher in the first
+        voice and B is lower. That shows one mouth shape standing in for another, even where both are used
+        about as much as before.
         """
         valid = self.windows.valid
         first, second = self.windows.read(), self.second.read()
         step = LEAST_STEP * (first + second)[valid].std(axis=0) / 2 if valid.any() else 0
         gaps = (first - second) * valid[..., None]
-        chosen = np.argsort(-(np.abs(gaps) > step).sum(axis=(0, 1)), kind="stable")[:MOST_TRADING]
+        chosen = np.argsort(-(np.abs(gaps) > step).sum(axis=(0, 1)), kind="stable")[:MOST_CHANNELS]
         up, down = ((each > step)[..., chosen].astype(np.float32) for each in (gaps, -gaps))
-        # Beyond what chance gives, or any noisy channel would repeat the faintest change of another.
+        # The count expected by chance is subtracted, or a noisy channel would echo any change in another.
         share = up.sum(axis=1, keepdims=True) / valid.sum(axis=1, dtype=np.float32)[:, None, None]
         counts = (up - share).swapaxes(1, 2) @ down
         return np.asarray((counts - counts.swapaxes(1, 2))[:, *np.triu_indices(len(chosen), 1)])

@@ -1,16 +1,18 @@
 """From what the probes read of the voice to a verdict, and to the units that would settle it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from biasaudit.measures.leakage.intervals import BalancedMean
 from biasaudit.measures.leakage.results import ALPHA, Decision, Planting
 from biasaudit.measures.leakage.verdict import unfound
-from biasaudit.measures.swap.results import CHANCE, FEWEST_UNITS
+from biasaudit.measures.swap.results import CHANCE, FEWEST_UNITS, Swap
 
 ERRORS_TO_SETTLE = 3.0
 NOT_FOR_WANT_OF_UNITS = ("unaudited-fields", "few-compared")
+OF_ALL_VOICES = ("voices", "speakers", "utterances", "left_out", "scores")
+"""The fields of a record that describe all its voices, even where its figures are those of one."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class SwapEvidence:
 
 
 def decide(evidence: SwapEvidence, unaudited: Sequence[str] = ()) -> Decision:
-    """The one place where the swap's verdict is decided. The first rule that applies gives it.
+    """The verdict of one test. The first rule that applies gives it.
 
     With the same random numbers in both voices, any change is significant. So a leak must also be large.
     """
@@ -69,8 +71,31 @@ def decide(evidence: SwapEvidence, unaudited: Sequence[str] = ()) -> Decision:
     return unfound(planting)
 
 
+def join_voices(pooled: Swap, voices: Mapping[str, Swap]) -> Swap:
+    """The verdict on a few voices together, from a test of each and one of all their utterances pooled.
+
+    Any leak makes a leak, so the p-values must have been corrected for the number of tests. A pass takes a
+    pass of every test, which needs no correction (an intersection-union test).
+    """
+    fields = dict(pooled) | {"voices": dict(voices)}
+    leaks = {name: each for name, each in voices.items() if each.verdict == "leak"}
+    unsettled = [each for each in voices.values() if each.verdict == "inconclusive"]
+    if pooled.verdict == "leak" or not (leaks or unsettled):
+        return Swap(**fields)
+    if leaks:
+        worst = max(leaks, key=lambda name: leaks[name].balanced_accuracy or 0)
+        whole = {key: fields[key] for key in OF_ALL_VOICES}
+        return Swap(**dict(leaks[worst]) | whole | {"leaking_voice": worst})
+    if pooled.reason_code in NOT_FOR_WANT_OF_UNITS:
+        return Swap(**fields)
+    # A voice that was too little to test needs as many utterances as any pass does.
+    more = sum(each.more_units or fewest_to_pass(pooled.margin) + 1 for each in unsettled)
+    fields |= {"more_units": more, "more_to_pass": more, "more_to_leak": None}
+    return Swap(**fields | Decision("inconclusive", "unsettled-voices")._asdict())
+
+
 def fewest_to_pass(margin: float) -> int:
-    """The units at which motion that is the same in both voices passes."""
+    """The units at which motion that is the same in both voices passes, by the mid-p binomial bound."""
     return max(math.ceil(math.log(2 * ALPHA) / math.log(1 - margin / CHANCE)), FEWEST_UNITS)
 
 

@@ -13,6 +13,7 @@ from biasaudit.motion.rotations import ENTRIES
 from biasaudit.report import remedy
 from biasaudit.report.paper.references import SOFTWARE, Cited, Paragraph, cited
 from biasaudit.report.sources import generators, is_reduced, speaker_nouns, swaps
+from biasaudit.report.swap import voices_used
 from biasaudit.report.wording import counted, joined, minutes, percent
 
 Sentences = Iterator[str | Cited]
@@ -153,8 +154,8 @@ def _swap(result: AuditResult) -> Sentences:
     if not (found := [swap for _, swap in swaps(result)]):
         return
     yield cited(
-        "In a voice swap, a sample of the utterances was resynthesized twice, with a median pitch of 210 Hz "
-        "and of 115 Hz and with formants a factor of 1.17 apart, using Praat through Parselmouth.",
+        f"In a voice swap, a sample of the utterances was resynthesized twice, {voices_used(result)}, using "
+        "Praat through Parselmouth.",
         "praat",
         "jadoul2018",
     )
@@ -166,13 +167,18 @@ def _swap(result: AuditResult) -> Sentences:
         unit = measured[0].unit
         yield (
             f"Linear probes, cross-validated by {unit}, told the two versions apart from one window of the "
-            f"generated motion, and we tested for a change by exchanging the versions within {unit}s."
+            f"generated motion, and we tested for a change with a sign-flip permutation test over {unit}s."
         )
         yield (
             "The swap passed if the one-sided 95% upper bound of the best probe's accuracy lay under "
             f"{100 * (0.5 + result.margin):g}% and planted signals of that size were detected. It was a leak "
             f"if the change was significant (α = {ALPHA}) and reached that line, by its accuracy or by "
             "exceeding most planted signals."
+        )
+    if any(swap.voices for swap in found):
+        yield (
+            "We tested each voice by itself and all voices pooled, with Bonferroni's correction. The voices "
+            "together were a leak if any of these tests was, and passed if all did."
         )
     if any(swap.pitch_share for swap in found):
         yield "To divide a change between them, pitch and formants were also swapped in opposite directions."

@@ -8,8 +8,8 @@ from scipy import stats
 
 from biasaudit.measures.swap.assessment import NO_MOTION, assess_swap
 from biasaudit.measures.swap.drivers import pitch_share
-from biasaudit.measures.swap.exchange import p_value
-from biasaudit.measures.swap.pairs import Pairs
+from biasaudit.measures.swap.pairs import PairedScores
+from biasaudit.measures.swap.sign_flips import p_value
 from tests.measures.motion import styled
 
 CHANNELS = ("AU25_r", "AU01_r", "AU12_r")
@@ -79,9 +79,9 @@ def test_the_test_holds_its_level_for_an_unseeded_generator_that_reacts_to_each_
     rng = np.random.default_rng(0)
     owner = np.repeat(np.arange(10), 4)
     draws = rng.normal(size=(200, 2, 40, 12)) + 2 * rng.normal(size=(200, 2, 10, 12))[:, :, owner]
-    pairs = (Pairs.of(each[..., :6], each[..., :0], owner, 6) for each in draws)
-    trades = draws[:, 0, :, 6:] - draws[:, 1, :, 6:]
-    p_values = np.array([p_value(*each, rng) for each in zip(pairs, trades, strict=True)])
+    pairs = (PairedScores.of(each[..., :6], each[..., :0], owner, 6) for each in draws)
+    substitutions = draws[:, 0, :, 6:] - draws[:, 1, :, 6:]
+    p_values = np.array([p_value(*each, rng) for each in zip(pairs, substitutions, strict=True)])
     assert stats.binomtest(int((p_values <= 0.05).sum()), 200, 0.05, "greater").pvalue > 0.05
     assert np.mean(p_values) == pytest.approx(0.5, abs=0.06)
 
@@ -116,9 +116,36 @@ def test_one_voice_is_judged_by_its_utterances_and_says_so():
 
 
 @pytest.mark.parametrize("speakers", [2, 5])
-def test_many_utterances_do_not_make_up_for_few_speakers(speakers):
-    low = low_voice(speakers, 40)
-    assert [assess_swap(high, low).verdict for high in (low, smiling(low, 0.99))] == ["inconclusive"] * 2
+def test_a_few_voices_get_a_verdict_each_and_one_together(speakers):
+    low = low_voice(speakers, 14)
+    for high, verdict in ((smiling(low, 0.95), "leak"), (low, "pass")):
+        found = assess_swap(high, low)
+        assert (found.verdict, found.unit, found.units) == (verdict, "utterance", 14 * speakers)
+        assert {name: each.verdict for name, each in found.voices.items()} == dict.fromkeys(
+            low.speakers, verdict
+        )
+
+
+def test_one_voice_that_leaks_is_not_averaged_away_and_its_p_value_is_corrected_for_six_tests():
+    low = low_voice(5, 10)
+    first = (low.owner == 0)[:, None, None]
+    found = assess_swap(replace(low, store=np.where(first, smiling(low, 0.85).store, low.store)), low)
+    assert (found.verdict, found.leaking_voice, found.units) == ("leak", low.speakers[0], 10)
+    assert found.p_value == pytest.approx(6 * stats.binomtest(10, 10).pvalue)
+    assert found.interval[0] > 0.5 and len(found.scores) == found.utterances == 50
+
+
+def test_a_few_voices_do_not_pass_while_one_has_too_little_speech_or_none():
+    low = low_voice(3, 14)
+    short = low.select(np.arange(11, 42))
+    for found in (assess_swap(short, short), assess_swap(low, low, sampled={"whisperer": 14})):
+        assert (found.verdict, found.reason_code) == ("inconclusive", "unsettled-voices")
+        assert [each.verdict for each in found.voices.values()].count("inconclusive") == 1
+
+
+def test_a_few_speakers_with_one_utterance_each_are_too_few_speakers():
+    found = assess_swap(low_voice(4, 1), low_voice(4, 1))
+    assert (found.reason_code, found.unit, found.voices) == ("too-few-units", "speaker", {})
 
 
 def test_nothing_passes_when_most_utterances_could_not_be_compared():
