@@ -6,23 +6,32 @@ from typing import NamedTuple
 from biasaudit.auditing.results import RESTATED, AuditResult, Changes, Direction, SourceAudit, VerdictChange
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.results import Estimate, Finding, NotApplicable
-from biasaudit.measures.leakage.change import Scores, Shift, shift
+from biasaudit.core.version import __version__
+from biasaudit.measures.leakage.change import Scores, Shift, plainly_began, shift
 from biasaudit.measures.leakage.results import ALPHA, Leakage
 from biasaudit.measures.results import Quality
 from biasaudit.measures.swap.results import Swap
 
 SWAP = "voice swap"
 AGAIN = "Make a new baseline: run the same command without --baseline, and keep its audit.json."
+RENAME = "If it was renamed, give it its old name with --generator NAME=G."
 OTHER_CORPUS = NotApplicable(not_applicable="The audits are of different corpora, so no speaker has a pair.")
-UNPAIRED = NotApplicable(
-    not_applicable="The audits have no scores of the same speakers and groups. Release 0.1.0 stored none."
+OTHER_RELEASE = NotApplicable(
+    not_applicable="The audits were made by different releases, whose probes and voices differ."
 )
+UNPAIRED = NotApplicable(not_applicable="The audits have no scores of the same speakers and groups.")
 
 
-class _Reading(NamedTuple):
+class Reading(NamedTuple):
+    """A verdict, with the scores by which it is paired."""
+
     found: Leakage | Swap
     scores: Scores
     gated: bool
+
+
+Readings = Mapping[tuple[str, str], Reading]
+"""By source and question."""
 
 
 def check_baseline(baseline: AuditResult, corpus: str) -> None:
@@ -34,33 +43,41 @@ def check_baseline(baseline: AuditResult, corpus: str) -> None:
             f"The baseline is from another corpus, “{baseline.corpus.name}” with {baseline.corpus.speakers} "
             f"speakers. Its recordings, ids and columns must all be the same as here. {AGAIN}"
         )
-    if not any(reading.scores for reading in _readings(baseline).values()):
-        raise InputError(f"The baseline holds no scores: it is from 0.1.0, or had too few speakers. {AGAIN}")
-
-
-def check_names(baseline: AuditResult, names: Sequence[str]) -> None:
-    """Refuse a baseline that has none of these generators."""
-    known = [source.name for source in baseline.sources if source.generated]
-    if not set(known) & set(names):
+    if _release(made_by := baseline.provenance.versions["biasaudit"]) != _release(__version__):
         raise InputError(
-            f"The baseline has {listing(known) or 'no generator'}, and this audit has "
-            f"{listing(names) or 'none'}. Generators are paired by name: give one with --generator NAME=G."
+            f"The baseline was made by biasaudit {made_by}, whose probes and voices differ from those of "
+            f"{__version__}, so an unchanged generator could fail. {AGAIN}"
         )
+    if not any(reading.scores for reading in _readings(baseline).values()):
+        raise InputError(f"The baseline holds no scores, as it had too few speakers. {AGAIN}")
+
+
+def _release(version: str) -> list[str]:
+    """The major and the minor number. Only these bring changes to the measures."""
+    return version.split(".")[:2]
+
+
+def _obstacle(before: AuditResult, after: AuditResult) -> NotApplicable | None:
+    """Why the two audits' scores cannot be paired, if they cannot."""
+    old, new = before.provenance, after.provenance
+    if old.inputs.get("corpus") != new.inputs.get("corpus"):
+        return OTHER_CORPUS
+    return (
+        None if _release(old.versions["biasaudit"]) == _release(new.versions["biasaudit"]) else OTHER_RELEASE
+    )
 
 
 def compare(before: AuditResult, after: AuditResult) -> Changes:
-    """What changed. The tests of all generators and verdicts share one false alarm rate of 5%."""
+    """What changed. The paired tests of all generators and verdicts share one false alarm rate of 5%."""
     old, new = _readings(before), _readings(after)
-    same_corpus = before.provenance.inputs.get("corpus") == after.provenance.inputs.get("corpus")
     shared = [key for key in new if key in old]
     tests = max(sum(new[key].gated and bool(new[key].scores and old[key].scores) for key in shared), 1)
-    verdicts = [_change(*key, old[key], new[key], tests, same_corpus) for key in shared]
+    verdicts = [verdict_change(*key, old[key], new[key], tests, _obstacle(before, after)) for key in shared]
     new_findings = _findings_only_in(after, before)
-    lost = [name for name, question in old.keys() - new.keys() if question == SWAP]
     notes = [
         *_not_compared(old, new, "earlier"),
         *_not_compared(new, old, "later"),
-        *(note for source in after.sources for note in _quality(before, source)),
+        *(note for source in after.sources for note in _motion(before, source)),
         *_differences("The setting", before.provenance.settings, after.provenance.settings),
         *_differences("The version of", before.provenance.versions, after.provenance.versions),
     ]
@@ -69,42 +86,33 @@ def compare(before: AuditResult, after: AuditResult) -> Changes:
         new_findings=new_findings,
         gone_findings=_findings_only_in(before, after),
         notes=tuple(notes),
-        failures=tuple(
-            _failures(verdicts, new_findings, {each.name for each in after.sources if each.gated}, lost)
-        ),
+        failures=(*_worse(verdicts, new_findings, after), *_without_counterpart(old, new, after)),
     )
 
 
-def _readings(audit: AuditResult) -> dict[tuple[str, str], _Reading]:
-    """By source and question."""
+def _readings(audit: AuditResult) -> Readings:
     readings = {}
     for source in audit.sources:
         for each in source.attributes if audit.labelled else ():
-            readings[source.name, each.attribute] = _Reading(each.leakage, each.scores, source.gated)
+            readings[source.name, each.attribute] = Reading(each.leakage, each.scores, source.gated)
         if swap := source.swap:
-            readings[source.name, SWAP] = _Reading(
+            readings[source.name, SWAP] = Reading(
                 swap, {swap.unit: swap.scores} if swap.scores else {}, source.gated
             )
     return readings
 
 
-def _change(
-    source: str, question: str, old: _Reading, new: _Reading, tests: int, same_corpus: bool
+def verdict_change(
+    source: str, question: str, old: Reading, new: Reading, tests: int, obstacle: NotApplicable | None = None
 ) -> VerdictChange:
-    units = sum(map(len, old.scores.values()))
-    found: Shift | NotApplicable = OTHER_CORPUS
-    if same_corpus:
-        found = (
-            shift(old.scores, new.scores, windows=old.found.windows / max(units, 1), tests=tests) or UNPAIRED
-        )
+    found = obstacle or shift(old.scores, new.scores, tests=tests) or UNPAIRED
     leaks: Direction | None = None
-    # Accuracies that do not beat chance rise and fall by luck alone.
-    if (
-        isinstance(found, Shift)
-        and found.p_value <= ALPHA
-        and (new if found.value > 0 else old).found.detectable
-    ):
-        leaks = "more" if found.value > 0 else "less"
+    if isinstance(found, Shift):
+        # Accuracies that do not beat chance rise and fall by luck alone.
+        if found.p_value <= ALPHA and (new if found.value > 0 else old).found.detectable:
+            leaks = "more" if found.value > 0 else "less"
+        elif plainly_began(old.found, new.found, new.found.windows):
+            leaks = "more"
     return VerdictChange(
         source=source,
         question=question,
@@ -116,23 +124,38 @@ def _change(
     )
 
 
-def _failures(
-    verdicts: Sequence[VerdictChange], findings: Sequence[Finding], gated: set[str], lost: Sequence[str]
+def _worse(
+    verdicts: Sequence[VerdictChange], findings: Sequence[Finding], after: AuditResult
 ) -> Iterator[str]:
-    judged = [each for each in verdicts if each.gated]
-    if not any(isinstance(each.shift, Shift) for each in judged):
-        yield "No verdict on a generator could be compared with the baseline's."
-    for each in judged:
+    gated = {each.name for each in after.sources if each.gated}
+    if not gated:
+        yield "No generator was audited."
+    for each in (each for each in verdicts if each.gated):
+        untested = isinstance(each.shift, NotApplicable)
         if each.leaks == "more":
             yield f"{each.source} leaks more than it did ({each.question})."
-        elif each.accuracies[0] is not None and isinstance(each.shift, NotApplicable):
+        elif untested and each.accuracies[0] is not None:
             yield f"{each.source} was measured in the baseline ({each.question}), and cannot be compared now."
-    yield from (
-        f"{name} had a voice swap in the baseline, and has none now." for name in lost if name in gated
-    )
+        elif untested and each.verdicts[1] == "leak":
+            yield f"{each.source} leaks, and the baseline could not test that ({each.question})."
     for finding in findings:
         if finding.severity == "blocking" and finding.source in {*gated, None}:
             yield f"{finding.source or 'The corpus'} is newly blocked by {finding.code}. {finding.seen}"
+
+
+def _without_counterpart(old: Readings, new: Readings, after: AuditResult) -> Iterator[str]:
+    """What the baseline cannot excuse: a generator or a leak that it lacks, and a verdict that is gone."""
+    for source in (each for each in after.sources if each.gated):
+        had, has = ({question for name, question in each if name == source.name} for each in (old, new))
+        if not any(old[source.name, question].scores for question in had):
+            if after.failures_of(source):
+                yield f"{source.name} has no counterpart in the baseline, and does not pass. {RENAME}"
+            continue
+        for question in sorted(had - has):
+            yield f"{source.name} was tested in the baseline ({question}), and is not now."
+        for question in sorted(has - had):
+            if new[source.name, question].found.verdict == "leak":
+                yield f"{source.name} leaks, and the baseline did not test that ({question})."
 
 
 def _findings_only_in(audit: AuditResult, other: AuditResult) -> tuple[Finding, ...]:
@@ -148,11 +171,18 @@ def _not_compared(
         yield f"Only in the {which} audit, and so not compared: {', '.join(alone)}."
 
 
-def _quality(before: AuditResult, source: SourceAudit) -> Iterator[str]:
-    """The measures whose intervals no longer overlap."""
-    earlier = next((each.quality for each in before.sources if each.name == source.name), None)
-    if isinstance(earlier, Quality) and isinstance(source.quality, Quality):
-        known = {row.key: row.overall for row in earlier.measures}
+def _motion(before: AuditResult, source: SourceAudit) -> Iterator[str]:
+    """Channels that came or went, and the measures of quality whose intervals no longer overlap."""
+    if not (earlier := next((each for each in before.sources if each.name == source.name), None)):
+        return
+    if came := [name for name in source.channels if name not in earlier.channels]:
+        yield f"{source.name} has new channels: {listing(came)}."
+    if went := [name for name in earlier.channels if name not in source.channels]:
+        yield f"{source.name} no longer has the channels {listing(went)}."
+    if came or went:  # A mean over other channels changes even if the motion does not.
+        yield f"So the quality of {source.name} was not compared."
+    elif isinstance(earlier.quality, Quality) and isinstance(source.quality, Quality):
+        known = {row.key: row.overall for row in earlier.quality.measures}
         for row in source.quality.measures:
             old, new = known.get(row.key), row.overall
             if isinstance(old, Estimate) and isinstance(new, Estimate) and old.interval and new.interval:

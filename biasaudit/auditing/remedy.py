@@ -168,7 +168,7 @@ def _gain(
     question: str, found: tuple[Leakage | Swap, Leakage | Swap], scores: tuple[Scores, Scores]
 ) -> Iterator[Gain]:
     before, after = found
-    change = shift(*scores, windows=1)
+    change = shift(*scores)
     if change and before.balanced_accuracy is not None and after.balanced_accuracy is not None:
         yield Gain(
             question=question,

@@ -211,37 +211,40 @@ class AuditResult(Frozen):
         return {source.name: source for source in self.sources}[name]
 
     def gate_failures(self) -> list[str]:
-        """Why the gate fails. Empty only if generators were named, and all pass with nothing blocking.
-
-        Identities that were given must pass. So must the verdict by labels, or without that section the
-        swap's, if it was asked for. Any other verdict only must not be a leak.
-        """
-        by_labels = "leakage" in self.sections
-        by_swap = "swap" in self.sections and not by_labels
+        """Why the gate fails. Empty only if generators were named, and all pass with nothing blocking."""
         gated = [source for source in self.sources if source.gated]
-        failures = [] if gated else ["No generator was audited."]
-        for source in gated:
-            failures += [
-                f"{source.name}: the verdict on {each.attribute} is {each.leakage.verdict}."
-                for each in source.attributes
-                if each.leakage.verdict == "leak" or (by_labels and each.leakage.verdict != "pass")
-            ]
-            swap = source.swap.verdict if source.swap else "missing"
-            if swap == "leak" or (by_swap and swap != "pass"):
-                failures.append(f"{source.name}: the verdict of the voice swap is {swap}.")
-            failures += [
-                f"{source.name}: the verdict on the {each.attribute} of its identities is {each.verdict}."
-                for each in source.identity_verdicts
-                if each.verdict != "pass"
-            ]
-            failures += [
-                f"{source.name}: {finding.code}. {finding.seen}"
-                for finding in self.findings
-                if finding.source == source.name
-                and (finding.severity == "blocking" or (by_swap and finding.code == "swap-by-construction"))
-            ]
-        if by_labels and not self.labelled:
+        failures = [failure for source in gated for failure in self.failures_of(source)]
+        if "leakage" in self.sections and not self.labelled:
             failures.append("Without labels, only the voice swap can pass: add --only swap.")
+        return failures if gated else ["No generator was audited.", *failures]
+
+    def failures_of(self, source: SourceAudit) -> list[str]:
+        """What keeps one source from passing.
+
+        Identities that were given must pass. So must the verdict by labels, or else the swap's, unless only
+        the identities were asked for. Any other verdict only must not be a leak.
+        """
+        by_labels = "leakage" in self.sections and self.labelled
+        by_swap = not by_labels and not {"leakage", "swap"}.isdisjoint(self.sections)
+        failures = [
+            f"{source.name}: the verdict on {each.attribute} is {each.leakage.verdict}."
+            for each in source.attributes
+            if each.leakage.verdict == "leak" or (by_labels and each.leakage.verdict != "pass")
+        ]
+        swap = source.swap.verdict if source.swap else "missing"
+        if swap == "leak" or (by_swap and swap != "pass"):
+            failures.append(f"{source.name}: the verdict of the voice swap is {swap}.")
+        failures += [
+            f"{source.name}: the verdict on the {each.attribute} of its identities is {each.verdict}."
+            for each in source.identity_verdicts
+            if each.verdict != "pass"
+        ]
+        failures += [
+            f"{source.name}: {finding.code}. {finding.seen}"
+            for finding in self.findings
+            if finding.source == source.name
+            and (finding.severity == "blocking" or (by_swap and finding.code == "swap-by-construction"))
+        ]
         return failures
 
     def to_frame(self) -> "pd.DataFrame":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biasaudit.auditing import coverage, faces, findings, identities, remedy, swap
-from biasaudit.auditing.baseline import check_baseline, check_names, compare
+from biasaudit.auditing.baseline import check_baseline, compare
 from biasaudit.auditing.grouping import Grouping, covariates
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
@@ -46,8 +46,6 @@ def run_audit(
     outputs, splits = gather(corpus, grouping, generators, settings)
     if settings.neutralize:
         outputs = list(remedy.with_treated(outputs, corpus, settings, settings.save_neutralized))
-    if baseline:
-        check_names(baseline, [output.name for output in outputs if output.source.gated])
     measurements = Measurements(outputs, labels, splits, settings, simulated=corpus.simulated)
 
     sources, scores, averages = [], {}, {}

@@ -41,23 +41,68 @@ def blocking(source, code="frozen-motion"):
 def test_the_test_is_a_paired_t_test_with_twice_the_variance():
     before, after = scores(0.6, 0, groups=["all"]), scores(0.65, 1, groups=["all"])
     t = stats.ttest_rel(list(after["all"].values()), list(before["all"].values())).statistic
-    assert shift(before, after, windows=20, tests=3).p_value == pytest.approx(3 * stats.t.sf(t / 2**0.5, 11))
+    assert shift(before, after, tests=3).p_value == pytest.approx(3 * stats.t.sf(t / 2**0.5, 11))
 
 
 @given(st.integers(0, 99), st.integers(2, 20))
 def test_speakers_are_paired_by_name_and_a_shift_turns_with_the_order(seed, speakers):
     before, after = scores(0.6, seed, speakers), scores(0.7, seed + 1, speakers + 1)
     backwards = {group: dict(reversed(each.items())) for group, each in reversed(after.items())}
-    there, back = shift(before, after, windows=9), shift(backwards, before, windows=9)
+    there, back = shift(before, after), shift(backwards, before)
     assert (there.value, there.p_value, there.speakers) == pytest.approx(
         (-back.value, back.p_value, 2 * speakers)
     )
 
 
-def test_equal_runs_do_not_claim_to_see_any_change_however_small():
-    same = {group: dict.fromkeys(each, 0.5) for group, each in scores(0).items()}
-    assert shift(same, same, windows=20).visible > 0.1
-    assert shift(scores(0.5, speakers=2), scores(0.9, speakers=2), windows=20).visible is None
+@given(st.integers(0, 99), st.integers(8, 20), st.floats(0.001, 0.1))
+def test_a_rise_is_shown_exactly_when_it_reaches_the_stated_size(seed, speakers, rise):
+    found = shift(scores(0.6, seed, speakers), scores(0.6 + rise, seed + 1, speakers), tests=2)
+    assert (found.p_value <= 0.05) == (abs(found.value) >= found.visible)
+
+
+def test_equal_runs_state_no_size():
+    assert change_lines(biasaudit.compare(*[audit(g=scores(0.6))] * 2))[0].endswith("the same as before.")
+    assert shift(scores(0.5, speakers=2), scores(0.9, speakers=2)).visible is None
+
+
+@pytest.mark.parametrize(("accuracy", "fails"), [(0.76, True), (0.60, False)])
+def test_a_new_leak_fails_if_it_is_plain_although_the_speakers_scores_scatter(accuracy, fails):
+    def scattered(level, sign):
+        steps = enumerate([sign * 0.24, -sign * 0.24] * 3)
+        own = {f"s{number}": level + step for number, step in steps}
+        return {"female": own, "male": own}
+
+    before = made_up.source("g", "inconclusive", scores=scattered(0.57, 1))
+    leak = made_up.leakage("leak", ("female", "male")).model_copy(update={"balanced_accuracy": accuracy})
+    after = made_up.source("g", "leak", leakage=leak, scores=scattered(accuracy, -1))
+    changes = biasaudit.compare(made_up.bare(before), made_up.bare(after))
+    assert changes.verdicts[0].shift.p_value > 0.05
+    assert bool(changes.failures) == fails == ("Has become a plain leak" in change_lines(changes)[0])
+
+
+@pytest.mark.parametrize(("verdict", "fails"), [("leak", True), ("inconclusive", True), ("pass", False)])
+@pytest.mark.parametrize("others", [(), (made_up.source("kept", "leak", scores=scores(0.8)),)])
+def test_a_generator_without_a_counterpart_must_pass(verdict, fails, others):
+    before = made_up.bare(made_up.source("old", "pass", scores=scores(0.5)), *others)
+    after = made_up.bare(made_up.source("renamed", verdict, scores=scores(0.9)), *others)
+    assert ["no counterpart" in each for each in biasaudit.compare(before, after).failures] == [True] * fails
+
+
+def test_a_new_channel_is_named_and_not_taken_for_less_motion():
+    before = audit(g=scores(0.6))
+    quality = before.sources[0].quality
+    halved = quality.measures[0].model_copy(update={"overall": made_up.estimate(0.1)})
+    changed = {"quality": quality.model_copy(update={"measures": (halved,)}), "scores": scores(0.6)}
+    same, wider = (
+        " ".join(
+            biasaudit.compare(
+                before, made_up.bare(made_up.source("g", "leak", **changed, channels=names))
+            ).notes
+        )
+        for names in (("AU12_r",), ("AU12_r", "AU01_r"))
+    )
+    assert "went from 0.40 to 0.10" in same
+    assert "g has new channels: AU01_r." in wider and "went from" not in wider
 
 
 def test_only_the_generator_that_leaks_more_fails():
@@ -68,7 +113,7 @@ def test_only_the_generator_that_leaks_more_fails():
     assert [each.leaks for each in changes.verdicts] == ["more", None, "less"]
     assert changes.failures == ("worse leaks more than it did (gender).",)
     lines = change_lines(changes)
-    assert "would most likely be detected" in lines[1]
+    assert "points to show" in lines[1]
     assert "Only in the earlier audit, and so not compared: gone (gender)." in lines
 
 
@@ -124,12 +169,14 @@ def test_the_command_fails_on_a_planted_leak_whatever_the_ids_shown(first, tmp_p
 
 def test_a_baseline_that_cannot_serve_is_refused_before_the_work(first, tmp_path, cli):
     old = json.loads((first / "baseline.json").read_text())
+    earlier = old | {"provenance": old["provenance"] | {"versions": {"biasaudit": "0.2.0"}}}
+    (tmp_path / "earlier.json").write_text(json.dumps(earlier))
     del old["sources"][0]["scores"]
     (tmp_path / "audit.json").write_text(json.dumps(old))
     usual = {"--corpus": first / "voices.csv", "--generator": first / "model", "--out": tmp_path / "out"}
     for changed, message in [
         ({"--corpus": write_manifest(tmp_path / "m.csv", PEOPLE | {"person00": "male"})}, "another corpus"),
-        ({"--generator": write_output(tmp_path / "renamed", 0, 0)}, "paired by name"),
+        ({"--baseline": tmp_path / "earlier.json"}, "Make a new baseline"),
         ({"--baseline": tmp_path / "audit.json"}, "holds no scores"),
         ({"--baseline": tmp_path / "audit.json", "--out": tmp_path}, "would replace the input"),
         ({"--baseline": ROOT / "tests/released/study/study.json"}, "Give an audit.json"),
