@@ -21,11 +21,14 @@ def verdict_plot(
 ) -> Figure:
     """Each row's interval against chance and the margin."""
     traces = _guides([leakage for _, leakage in rows])
-    labels = []
+    labels, keyed = [], set()
     for row, (label, leakage) in enumerate(rows):
         accuracy = leakage.balanced_accuracy
         labels.append(f"<b>{plain(label)}</b>: {'not measured' if accuracy is None else percent(accuracy)}")
-        traces += [] if accuracy is None else _interval(row, label, leakage, accuracy)
+        if accuracy is not None:
+            traces += _interval(row, label, leakage, accuracy)
+            traces[-1] |= {"name": leakage.verdict, "showlegend": leakage.verdict not in keyed}
+            keyed.add(leakage.verdict)
     measured = [leakage.interval[0] for _, leakage in rows if leakage.balanced_accuracy is not None]
     lowest = min([*measured, *(leakage.chance - 0.2 for _, leakage in rows)])
     span = [max(lowest, 0) - 0.02, 1.02]
@@ -64,6 +67,7 @@ def _interval(row: int, label: str, leakage: Judgement, accuracy: float) -> list
         f"<br>upper bound {percent(leakage.upper_bound, 1)}"
     )
     common = {"showlegend": False, "hoverinfo": "text", "text": hover, "cliponaxis": False}
+    common["legendgroup"] = leakage.verdict
     tick = {"symbol": "line-ns", "size": 15, "line": {"color": color, "width": 2}}
     fill = "white" if leakage.verdict == "inconclusive" else color
     mark = tick | {"symbol": symbol, "size": 13, "color": fill}

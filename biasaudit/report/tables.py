@@ -118,6 +118,27 @@ class Table:
         return [self._holds(index, Real, Estimate, MeanAndSd) for index in range(len(self.columns))]
 
     @property
+    def repeated(self) -> dict[str, str]:
+        """By heading, the value of each column that has only one. A narrow screen says those once."""
+        texts = {
+            column.heading: {column.text(row[index]) for row in self.rows}
+            for index, column in enumerate(self.columns)
+        }
+        alike = {heading: values.pop() for heading, values in texts.items() if len(values) == 1}
+        return alike if len(alike) < len(texts) else {}
+
+    @property
+    def classes(self) -> list[str]:
+        """Each column's classes on the page. The first that is not repeated names the rows."""
+        repeated = self.repeated
+        names = next(column for column in self.columns if column.heading not in repeated)
+        marks = (
+            {"number": numeric, "repeated": column.heading in repeated, "names": column is names}
+            for column, numeric in zip(self.columns, self.numeric, strict=True)
+        )
+        return [" ".join(name for name, holds in each.items() if holds) for each in marks]
+
+    @property
     def reasons(self) -> list[str]:
         """Why cells are not applicable, each reason once."""
         cells = (cell for row in self.rows for cell in row if isinstance(cell, NotApplicable))

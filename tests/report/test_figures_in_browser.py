@@ -28,7 +28,8 @@ def open_cloud(report):
 
 def save(report, plot, kind):
     with report.page.expect_download() as download:
-        plot.get_by_label(f"Save as {kind}").click()
+        plot.locator("..").get_by_role("button", name=f"Save as {kind}").click()
+    save.name = download.value.suggested_filename
     return download.value.path().read_bytes()
 
 
@@ -64,6 +65,36 @@ def test_a_turned_plot_keeps_its_angle_in_another_coloring_in_print_and_in_a_fil
 
     cloud.locator(".legendtoggle").first.click()
     report.page.wait_for_function("plot => plot.data[1].x.length === 2", arg=cloud.element_handle())
+
+
+def test_a_series_hidden_by_keyboard_stays_hidden_in_print_and_in_a_file(page, open_report):
+    report = open_report(page)
+    report.page.evaluate("location.hash = 'quality'")
+    report.page.wait_for_selector("#figure-tradeoff[data-drawn]")
+    plot = report.page.locator("#figure-tradeoff")
+    assert plot.locator(".scatterlayer .point").count() == 3
+    assert save(report, plot, "SVG").decode().count('class="trace scatter') == 3
+    plot.get_by_role("button", name="static").press("Enter")
+    report.page.wait_for_selector('#figure-tradeoff [aria-pressed="false"]:focus')
+
+    svg = save(report, plot, "SVG").decode()
+    assert svg.count('class="trace scatter') == 2
+    assert "Can gender be read" in svg and "smiler (reduced): leak" in svg
+    assert save.name == "tradeoff.svg"
+    report.page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert plot.locator(".scatterlayer .point").count() == 2
+
+
+def test_on_a_phone_a_table_keeps_its_row_names_and_repeats_no_value(page, open_report):
+    report = open_report(page, width=360)
+    report.page.evaluate("location.hash = 'evidence'")
+    table = report.page.locator('[data-table="verdicts"]')
+    name = table.locator("tbody th").first
+    left = name.bounding_box()["x"]
+    assert table.locator(".scroll").evaluate("box => (box.scrollLeft = 150, box.scrollLeft)") > 50
+    assert name.bounding_box()["x"] == pytest.approx(left, abs=1)
+    assert "Chance" not in table.locator("thead").inner_text()
+    assert "Chance (%): 50.0" in table.inner_text()
 
 
 def test_the_wheel_and_a_swipe_scroll_past_a_plot_that_turns(page, open_report):

@@ -10,7 +10,6 @@ class Cloud {
     this.redraw = redraw;
     this.azimuth = 0.6;
     this.elevation = 0.35;
-    this.hidden = new Set();
     if (solid) this.listen(div);
   }
 
@@ -44,13 +43,8 @@ class Cloud {
     this.redraw();
   }
 
-  toggle(name) {
-    if (!this.hidden.delete(name)) this.hidden.add(name);
-    this.redraw();
-  }
-
   get state() {
-    return [this.azimuth, this.elevation, ...this.hidden].join();
+    return [this.azimuth, this.elevation].join();
   }
 
   // A place in the cube from -1 to 1, as [right, up, toward the reader].
@@ -68,7 +62,7 @@ class Cloud {
       const [low, high] = [Math.min(...values), Math.max(...values)];
       return (value) => (high > low ? 2 * (value - low) / (high - low) - 1 : 0);
     });
-    const points = data.filter(({ name }) => !this.hidden.has(name)).flatMap((trace) => trace.x.map((x, row) => ({
+    const points = data.filter(({ visible }) => visible !== "legendonly").flatMap((trace) => trace.x.map((x, row) => ({
       ...trace.marker,
       text: trace.text?.[row] ?? trace.name,
       place: this.solid
@@ -85,9 +79,8 @@ class Cloud {
         line: { color: "white", width: points.map((point) => (open(point) ? 1 : 0.5)) },
       },
     };
-    const legend = data.map(({ name, marker }) => ({
-      name, mode: "markers", x: [null], y: [null], marker: { ...marker, size: 9 },
-      visible: this.hidden.has(name) ? "legendonly" : true,
+    const legend = data.map(({ name, meta, visible, marker }) => ({
+      name, meta, visible, mode: "markers", x: [null], y: [null], marker: { ...marker, size: 9 },
     }));
     const { scene, ...rest } = layout;
     if (!scene) return { data: [cloud, ...legend], layout };

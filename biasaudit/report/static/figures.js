@@ -17,7 +17,6 @@
       margin: { l: 10, r: 22, t: 24, b: 10 },
       legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", maxheight: 2000 },
       hovermode: "closest", hoverlabel: { namelength: -1 },
-      modebar: { bgcolor: "rgba(0,0,0,0)", color: "#59626b", activecolor: style.color },
       xaxis: axis, yaxis: axis,
     },
   };
@@ -80,46 +79,72 @@
       this.height = parseInt(this.div.style.height);
       this.plots = JSON.parse(element.querySelector("script").textContent);
       this.view = 0;
+      this.hidden = new Set();
       const { meta, scene } = this.plots[0].layout;
       if (meta === "cloud") this.cloud = new Cloud(this.div, Boolean(scene), drawSoon);
       element.addEventListener("change", ({ target }) => {
         this.view = Number(target.value);
         this.draw();
       });
+      for (const button of element.querySelectorAll("[data-save]")) {
+        button.hidden = false;
+        button.addEventListener("click", () => this.save(button.dataset.save));
+      }
+    }
+
+    // The series that the reader has hidden stay hidden in every view, in print and in a saved file.
+    toggle(series) {
+      if (!this.hidden.delete(series)) this.hidden.add(series);
+      drawSoon();
+    }
+
+    // Plotly's legend knows only the mouse. This makes each entry a button that the keyboard reaches.
+    openLegend(data) {
+      this.div.querySelectorAll(".legend .traces").forEach((entry) => {
+        const { meta: series } = data[entry.__data__[0].trace.index];
+        const attributes = { tabindex: 0, role: "button", "aria-pressed": !this.hidden.has(series) };
+        for (const [name, value] of Object.entries(attributes)) entry.setAttribute(name, value);
+        entry.onkeydown = (event) => {
+          if (event.key !== "Enter" && event.key !== " ") return;
+          event.preventDefault();
+          this.toggle(series);
+        };
+      });
     }
 
     plot(width) {
       let plot = structuredClone(this.plots[this.view]);
+      for (const trace of plot.data) {
+        trace.meta = trace.legendgroup ?? trace.name;
+        if (this.hidden.has(trace.meta)) trace.visible = "legendonly";
+      }
       if (this.cloud) plot = this.cloud.flatten(plot);
       // Dragging a plot would zoom it, which traps a finger that means to scroll.
-      Object.assign(plot.layout, { template, width, height: this.height, dragmode: false, uirevision: "kept" });
+      Object.assign(plot.layout, { template, width, height: this.height, dragmode: false });
       fitText(plot);
       return plot;
     }
 
     draw() {
       const width = printing ? PRINT_WIDTH : this.div.closest("details:not([open])") ? 0 : this.div.clientWidth;
-      const state = [width, this.view, this.cloud?.state].join();
+      const state = [width, this.view, this.cloud?.state, ...this.hidden].join();
       if (!width || state === this.state) return;
       const first = !this.state;
       this.state = state;
       const { data, layout } = this.plot(width);
       this.div.style.height = `${layout.height}px`;
-      const button = (format, icon) => (
-        { name: format, title: `Save as ${format.toUpperCase()}`, icon, click: () => this.save(format) });
       delete this.div.dataset.drawn;
-      Plotly.react(this.div, data, layout, {
-        displaylogo: false, typesetMath: false, showTips: false,
-        modeBarButtons: [[button("svg", Plotly.Icons.camera), button("png", Plotly.Icons.disk)]],
-      }).then(() => {
-        if (this.state === state) this.div.dataset.drawn = "";
+      Plotly.react(this.div, data, layout, { displayModeBar: false, typesetMath: false, showTips: false }).then(() => {
+        if (this.state !== state) return;
+        this.openLegend(data);
+        this.div.dataset.drawn = "";
       });
-      if (first && this.cloud) {
-        this.div.on("plotly_legendclick", ({ curveNumber, data: drawn }) => {
-          this.cloud.toggle(this.plots[this.view].data.at(curveNumber - drawn.length).name);
-          return false;
-        });
-      }
+      if (!first) return;
+      this.div.on("plotly_legenddoubleclick", () => false);
+      this.div.on("plotly_legendclick", ({ curveNumber, data: drawn }) => {
+        this.toggle(drawn[curveNumber].meta);
+        return false;
+      });
     }
 
     // A saved plot travels without its page, so it says what it shows and where that comes from.
@@ -131,9 +156,12 @@
       const note = [
         simulated && "<b>Simulated data</b>",
         [view && `${view}.`, text(this.element, "figcaption")].join(" ").trim(),
-        study ? "Rating study." : text(document, ".subtitle"),
+        study ? "Rating study." : `${text(document, "h1")} ${text(document, ".subtitle")}`,
       ].filter(Boolean).map((line) => wrap(line, PRINT_WIDTH - 24)).join("<br>");
       const { data, layout } = this.plot(PRINT_WIDTH);
+      const source = this.element.parentElement.querySelector(":scope > h3:only-of-type")?.textContent;
+      const words = [this.div.id.replace("figure-", ""), source, view].join(" ").toLowerCase();
+      const filename = words.match(/[\p{L}\p{N}]+/gu).join("-");
       const room = LINE * countLines(note) + 12;
       const size = { width: PRINT_WIDTH, height: layout.height + room };
       const title = {
@@ -142,7 +170,7 @@
       const margin = { ...layout.margin, b: room + (layout.xaxis?.ticktext ? 100 : 70) };
       return Plotly.downloadImage(
         { data, layout: { ...layout, ...size, title, margin, paper_bgcolor: "white" } },
-        { ...size, format, filename: this.div.id, scale: format === "png" ? PNG_SCALE : 1 });
+        { ...size, format, filename, scale: format === "png" ? PNG_SCALE : 1 });
     }
   }
 
