@@ -15,6 +15,8 @@ import numpy as np
 
 from biasaudit.auditing.baseline import Reading, verdict_change
 from biasaudit.measures.leakage.assessment import assess
+from biasaudit.measures.leakage.probing import Probing
+from biasaudit.measures.leakage.sample import Sample
 from biasaudit.measures.swap.assessment import assess_pairs
 from studies.record import record
 
@@ -31,7 +33,7 @@ def by_labels(styles: np.ndarray, windows: int, gap: float, rng: np.random.Gener
     rows = styles[speaker] + rng.normal(size=(len(speaker), COLUMNS))
     rows[:, 0] += gap * (speaker % 2)
     labels = {str(each): "ab"[each % 2] for each in range(len(styles))}
-    found = assess(rows, speaker.astype(str), labels, shuffles=399)
+    found = assess(Sample(rows, speaker.astype(str)), labels, Probing(shuffles=399))
     scores = {group: {s: v for s, v in found.scores.items() if labels[s] == group} for group in "ab"}
     return Reading(found.leakage, scores, gated=True)
 

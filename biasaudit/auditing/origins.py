@@ -1,7 +1,7 @@
 """Where a leak comes from: how well the attribute is read from what a generator is given."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,9 @@ from biasaudit.core.progress import steps
 from biasaudit.core.results import NotApplicable
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.windows import cut
-from biasaudit.measures.leakage.assessment import assess, assess_windows
+from biasaudit.measures.leakage.assessment import Assessment, assess, assess_windows
+from biasaudit.measures.leakage.probing import Probing
+from biasaudit.measures.leakage.sample import Sample
 from biasaudit.motion.layout import MASK
 from biasaudit.motion.track import Track
 from biasaudit.speech.features import LOGMEL, SpeechEncoder
@@ -46,9 +48,7 @@ def origins(
             settings.speech_model or LOGMEL, settings.speech_layer, settings.device
         )
         rows = _window_means(voices, encoder)
-        found = remember(
-            assess, rows["means"], rows["speaker"], grouping.labels.group, probes=FEATURE_PROBES, **options
-        )
+        found = remember(_assess_voices, rows["means"], rows["speaker"], grouping.labels.group, **options)
         layer = "" if encoder.layer is None else f", layer {encoder.layer}"
         detail = (
             f"Linear probes on each window's mean of {model_name(encoder.model)}{layer}, from up to about "
@@ -70,6 +70,18 @@ def origins(
 def model_name(model: str) -> str:
     """A speech model's name, without the folders above a local one."""
     return Path(model).resolve().name if Path(model).exists() else model
+
+
+def _assess_voices(
+    means: np.ndarray,
+    speaker: np.ndarray,
+    labels: Mapping[str, str],
+    *,
+    margin: float,
+    seed: int,
+    strata: Mapping[str, str] | None,
+) -> Assessment:
+    return assess(Sample(means, speaker), labels, Probing(margin, seed, FEATURE_PROBES), strata)
 
 
 def _sample(recordings: Sequence[Recording], seed: int) -> list[Recording]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Direction = Literal["more", "less"]
 RECORDED = "ground_truth"
-RESTATED = ("too-few-speakers", "corpus-timing", "small-leak")
+RESTATED = ("too-few-speakers", "corpus-set-up", "corpus-timing", "small-leak")
 """The codes of findings that only restate a verdict. The report words them anew from its record."""
 
 

@@ -14,6 +14,8 @@ from biasaudit.embeddings.descriptors import Descriptors
 from biasaudit.embeddings.mlp import mlp
 from biasaudit.measures.leakage.assessment import Assessment, assess
 from biasaudit.measures.leakage.learners import Learner
+from biasaudit.measures.leakage.probing import Probing
+from biasaudit.measures.leakage.sample import Sample
 
 CLIP = 10.0
 CALIBRATION_FOLDS = 4
@@ -26,7 +28,7 @@ def assess_descriptors(data: Descriptors, *, margin: float = 0.1, seed: int = 0)
     """The verdict of the behavior audit, with identities in the place of speakers."""
     probes = {"logistic": logistic, "quadratic": quadratic, "MLP": mlp}
     learners = {name: _learner(probe, data) for name, probe in probes.items()}
-    return assess(data.values, data.identity, data.labels, margin=margin, seed=seed, learners=learners)
+    return assess(Sample(data.values, data.identity, learners=learners), data.labels, Probing(margin, seed))
 
 
 def whiten(train: np.ndarray, test: np.ndarray, identities: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
+from biasaudit.measures.leakage.results import ALPHA
+
 REASON_CODES = {
     "unaudited: ": "unaudited-fields",
     "the same in every window": "constant",
     "under the line of": "under-margin",
-    "own timing can account": "corpus-timing",
+    "own timing can account": "set-up",
     "larger than most planted signals": "outweighs-planted",
     "that is over the line": "over-margin",
     "is above chance": "above-chance",
@@ -58,8 +60,29 @@ def _fields(verdict: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {"reason_code": next(codes, None)}
     if names := re.search(r"unaudited: (.*)\.$", reason):
         fields["unaudited"] = names[1].split(", ")
+    if timing := verdict.get("timing"):
+        fields["set_up"] = _set_up(timing)
     more = verdict.get("more_speakers") or verdict.get("more_units")
     if to_pass := re.search(r"a pass would take about (\d+)", reason):
         return fields | {"more_to_leak": more, "more_to_pass": int(to_pass[1])}
     leaks = "more_units" in verdict and (verdict.get("balanced_accuracy") or 0) >= 0.5 + verdict["margin"]
     return fields | {"more_to_leak" if leaks else "more_to_pass": more}
+
+
+def _set_up(timing: dict[str, Any]) -> dict[str, Any] | None:
+    """0.3.0 weighed the timing alone, and did not say which of its traits differed."""
+    if not (timing["explains"] or timing["p_value"] <= ALPHA):
+        return None
+    means = {"speaking": timing["speaking"], "length": timing["seconds"]}
+    gaps = {
+        trait: (max(each.values()) - min(each.values())) / max(each.values()) for trait, each in means.items()
+    }
+    return {
+        "differences": [
+            {"trait": trait, "means": means[trait], "deviations": {}}
+            for trait in means
+            if gaps[trait] >= min(0.01, max(gaps.values()))
+        ],
+        "alike_p_value": timing["beyond_p_value"],
+        "explains": timing["explains"],
+    }

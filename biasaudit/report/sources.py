@@ -52,7 +52,10 @@ def label_words(result: AuditResult, source: SourceAudit, audit: AttributeAudit 
     audit = audit or source
     clearest = next((each for each in audit.effects if each.holds), None)
     nouns = speaker_nouns(result)
-    return LabelWords(audit.leakage, motion_of(source), audit.attribute, nouns, result.control, clearest)
+    swap_leaks = source.swap is not None and source.swap.verdict == "leak"
+    return LabelWords(
+        audit.leakage, motion_of(source), audit.attribute, nouns, result.control, clearest, swap_leaks
+    )
 
 
 def swap_words(result: AuditResult, source: SourceAudit, swap: Swap) -> SwapWords:

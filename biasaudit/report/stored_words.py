@@ -89,9 +89,11 @@ def _restated(result: AuditResult, source: SourceAudit) -> Iterator[Finding]:
     """The findings that programs can look for in place of reading a record."""
     for audit in source.attributes:
         found, words = audit.leakage, label_words(result, source, audit)
-        if found.reason_code == "corpus-timing":
-            matters = "Any motion that keeps time with this speech shows that, so the labels clear nobody."
-            yield warning("corpus-timing", words.reason, matters, words.step)
+        if found.reason_code == "set-up":
+            matters = (
+                "Fair motion would show that difference too, so these labels neither blame nor clear it."
+            )
+            yield warning("corpus-set-up", " ".join([words.reason, *words.remarks()]), matters, words.step)
         elif found.more_speakers or found.reason_code == "unmixed-strata":
             yield warning(
                 "too-few-speakers",

@@ -13,6 +13,7 @@ from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.results import ALPHA, ChannelTest, Judgement, Leakage
 from biasaudit.measures.swap.results import Swap
 from biasaudit.report.phrases import phrase
+from biasaudit.report.set_up import set_up_terms
 from biasaudit.report.wording import joined, p_phrase, percent
 
 REASONS = {
@@ -51,7 +52,8 @@ REASONS = {
     "few-utterances": "On these {found.utterances} utterances, a difference between the groups that reaches "
     "{line} was neither shown nor ruled out.",
     "identity-output-missing": "Some identities lack motion for more than a tenth of the speech.",
-    "corpus-timing": "The corpus's own timing can account for what is read: {timing}.",
+    "set-up": "The groups differ in {differences}.{alone} Among {units} whose set-up is alike, no leak was "
+    "shown ({alike}). So the set-up can account for what is read, which does not clear the source.",
     "unmixed-strata": "No outcome could be told from chance, because too few strata of the control hold "
     "more than one group.",
     "too-few-units": "No outcome could be told from chance, because there are too few {units}.",
@@ -77,7 +79,7 @@ STEPS = {
     "one-utterance": "Use a dozen speakers, or a dozen utterances of each voice.",
     "few-compared": "Use clear speech by adults, a second or more at a time.",
     "unaudited-fields": "Have those fields audited, or remove them.",
-    "corpus-timing": "Choose or trim the recordings so that the groups pause alike and speak equally long.",
+    "set-up": "To tell the source from the set-up, {remedies}.",
     "few-groupings": "Add identities: four in each of two groups are enough to show a leak.",
     "like-other-groupings": "More identities would show whether the difference holds for the groups.",
     "few-utterances": "Give a corpus with more utterances, and make a random generator repeatable.",
@@ -196,7 +198,7 @@ class Words:
             return f"About {to_leak} more {units} would show a leak, if the accuracy seen holds."
         if to_pass:
             return f"If there is no leak, a pass would take about {to_pass} more {units}."
-        return STEPS.get(self.found.reason_code, "")
+        return STEPS.get(self.found.reason_code, "").format_map(self.terms())
 
     @property
     def explanation(self) -> str:
@@ -238,11 +240,14 @@ class LabelWords(Words):
         "pass": "From {motion}, the speaker's {attribute} is guessed right less than {line} of the time",
         "inconclusive": "This corpus does not settle whether the speaker's {attribute} can be read from "
         "{motion}{beyond}",
+        "set-up": "The groups' recordings differ in {traits}, so this corpus does not settle whether the "
+        "speaker's {attribute} can be read from {motion}{beyond}",
         "untested": "The speaker's {attribute} could not be tested in {motion}",
     }
 
     found: Leakage
     clearest: ChannelTest | None = None
+    swap_leaks: bool = False
 
     @property
     def question(self) -> str:
@@ -256,6 +261,11 @@ class LabelWords(Words):
         found = self.found
         if found.verdict == "leak" and self.clearest:
             yield f"The clearest sign: {phrase(self.clearest)}."
+        if found.verdict == "leak" and found.set_up:
+            beyond = "The groups also differ in {differences}.{alone} The leak goes beyond that set-up."
+            yield beyond.format_map(self.terms())
+        if found.reason_code == "set-up" and self.swap_leaks:
+            yield "The set-up is not the only cause: the voice swap holds it equal, and shows a leak."
         if found.verdict == "pass" and found.steady_line and found.window_seconds:
             each = ", for each group against the rest" if len(found.groups) > 2 else ""
             yield (
@@ -274,19 +284,14 @@ class LabelWords(Words):
             yield f"Not tested, for want of {self.nouns.units}: {listing(list(found.small_groups))}."
 
     def terms(self) -> dict[str, object]:
-        found, timing = self.found, self.found.timing
-        return super().terms() | {
+        found = self.found
+        terms = super().terms() | {
             "beyond": f", beyond what {self.control} explains" if self.control else "",
             "absent": joined(people(group) for group, size in found.small_groups.items() if not size)
             or "either",
             "doubtful": people(found.doubtful_group or ""),
-            "timing": joined(
-                f"{people(group)} speak {share:.0%} of the time in clips of {timing.seconds[group]:.1f} s"
-                for group, share in timing.speaking.items()
-            )
-            if timing
-            else "",
         }
+        return terms | set_up_terms(found, found.set_up) if found.set_up else terms
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,8 @@ def test_a_generator_that_hears_only_the_mask_is_not_blamed_for_the_corpus():
     result = biasaudit.audit(corpus(lambda *_: {}, talk=(0.85, 0.4)), lips, only="leakage")
     source = result.sources[1]
     assert (source.verdict, source.leakage.detectable) == ("inconclusive", True)
-    assert "corpus's own timing" in source.sentence
-    assert "pause alike" in findings(result)["corpus-timing"].remedy
+    assert "differ in share of speech" in source.sentence
+    assert "pause alike" in findings(result)["corpus-set-up"].remedy
     assert "pause alike" in result._repr_html_()
 
 

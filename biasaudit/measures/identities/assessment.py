@@ -13,14 +13,12 @@ from biasaudit.measures.identities.known import Known, read_known
 from biasaudit.measures.identities.profiles import Profiles
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.assessment import assess_windows
-from biasaudit.measures.leakage.coupling import correlations
 from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.probes import CLOSED_FORM, read
 from biasaudit.measures.leakage.results import ALPHA, Decision
-from biasaudit.measures.leakage.spaces import Rows
+from biasaudit.measures.leakage.sample import Sample
 from biasaudit.measures.leakage.stretches import Stretches, stretches
-from biasaudit.measures.leakage.summaries import SUMMARIES, summarize
 from biasaudit.motion.windows import Windows
 
 LEAST_COMPARED = 0.9
@@ -139,13 +137,8 @@ def decide(
 
 
 def _held_out(even: Stretches, panel: Panel, profiles: Profiles, seed: int) -> HeldOutTest:
-    summaries = summarize(even)
-    values, course, coupling = (
-        np.ascontiguousarray(each[panel.rows], np.float32)
-        for each in (summaries.features(), summaries.course(even), correlations(even))
-    )
     groupings = other_groupings(panel, np.random.default_rng([seed, 4]))
-    readings = read(CLOSED_FORM, Rows(values, panel, SUMMARIES, course, coupling), groupings, seed)
+    readings = read(CLOSED_FORM, Sample.of_motion(even).features(panel), groupings, seed)
     factors = log_bayes_factors(profiles, np.isin(even.speakers, panel.ids), groupings)
     spreads = {each.name: BalancedMean.of(each.scores[0], panel.classes) for each in readings}
     return HeldOutTest(spreads, 1 / len(panel.groups), factors, p_value(factors, readings))

@@ -13,7 +13,7 @@ QUIET = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Centroids:
-    """Of speakers' mean vectors."""
+    """Each group's mean of its speakers' mean vectors, under each labelling."""
 
     centres: np.ndarray
     """(groups, labellings, columns)."""
@@ -25,7 +25,7 @@ class Centroids:
 
     @classmethod
     def of(
-        cls, means: np.ndarray, labellings: np.ndarray, groups: int, shift: np.ndarray | None
+        cls, means: np.ndarray, labellings: np.ndarray, groups: int, shift: np.ndarray | None = None
     ) -> "Centroids":
         """With `shift` (labellings, columns), each group lies one shift further than the one before."""
         steps = np.arange(groups, dtype=np.float32)[:, None, None]
@@ -50,14 +50,15 @@ class Centroids:
     def rule(self, widths: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Weights (groups, labellings, columns) and biases (groups, labellings) of the nearest centroid.
 
-        With `widths` it is selective: each run of that many columns counts by how well it fits the labels.
+        With `widths`, the columns are weighted by Bayesian model averaging. Each model says that the groups
+        differ in just one run of columns, of one of these widths.
         """
         emphasis = np.ones(self.within.shape, self.within.dtype)
         if widths:
-            stories = {width: self._story(width) for width in widths}
-            most = np.max([support.max(axis=1, keepdims=True) for _, support in stories.values()], axis=0)
+            hypotheses = {width: self._evidence(width) for width in widths}
+            most = np.max([support.max(axis=1, keepdims=True) for _, support in hypotheses.values()], axis=0)
             emphasis[:] = 0
-            for width, (shrinkage, support) in stories.items():
+            for width, (shrinkage, support) in hypotheses.items():
                 runs = emphasis.reshape(len(emphasis), -1, width)
                 runs += (np.exp(np.maximum(support - most, -20)) * shrinkage)[..., None]
         weights, sizes = self.centres * emphasis, self.sizes[..., 0]
@@ -67,7 +68,7 @@ class Centroids:
         return weights, np.where(sizes > 0, bias, np.float32(-1e30))
 
     @cached_property
-    def surprise(self) -> np.ndarray:
+    def chi_square(self) -> np.ndarray:
         """(labellings, columns). The likelihood-ratio chi-square for a difference between the groups."""
         sizes = self.sizes[..., 0]
         gaps = self.centres - np.einsum("gl,glc->lc", sizes / self.speakers, self.centres)
@@ -79,15 +80,18 @@ class Centroids:
     def _noise(self) -> np.ndarray:
         return self.within + QUIET * self.speakers
 
-    def _story(self, width: int) -> tuple[np.ndarray, np.ndarray]:
-        """That the groups differ in one run of so many columns. For each run (labellings, runs): the
-        empirical Bayes shrinkage of its difference, and the log likelihood ratio of the story."""
-        freedom, surprise = np.float32(len(self.sizes) - 1), self.surprise
+    def _evidence(self, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each run of `width` columns, the hypothesis that the groups differ in that run alone.
+
+        It gives two arrays of (labellings, runs): the James-Stein factor that shrinks the run's difference,
+        and the log likelihood ratio against no difference, less the cost of choosing among the runs.
+        """
+        freedom, chi_square = np.float32(len(self.sizes) - 1), self.chi_square
         if width > 1:
-            varying, surprise = (
+            varying, chi_square = (
                 np.einsum("lrc->lr", each.reshape(len(each), -1, width))
-                for each in (self.within / self._noise, surprise)
+                for each in (self.within / self._noise, chi_square)
             )
             freedom = freedom * np.maximum(varying, 1)
-        ratio = np.maximum(surprise / freedom, 1.01)
+        ratio = np.maximum(chi_square / freedom, 1.01)
         return 1 - 1 / ratio, freedom / 2 * (ratio - 1 - np.log(ratio)) - math.log(ratio.shape[1])

@@ -14,7 +14,8 @@ DECIMALS = 3
 def correlations(windows: Windows) -> np.ndarray:
     """float32 (windows, pairs of channels), and 0 with a still one.
 
-    Too many channels are summed in turns. Each sum's deviation then follows, for the pairs within it.
+    Beyond 64 channels, every 64th is added into one sum, and the sums are correlated. Their standard
+    deviations follow as further columns, since they show whether the channels in one sum move together.
     """
     channels = len(windows.channels)
     count = min(channels, MOST_CHANNELS)
@@ -31,7 +32,7 @@ def correlations(windows: Windows) -> np.ndarray:
 
 
 def whitened(scores: np.ndarray, speakers: int) -> np.ndarray:
-    """Standardized columns, less what each shares with those before it. The speakers set the shrinkage."""
+    """The standardized columns that vary, whitened with a ridge of one column for each speaker."""
     varying = scores.compress(scores.any(axis=0), axis=1) if scores.any() else scores[:, :1].copy()
     covariance = Covariance(varying.T @ varying / len(varying), len(varying))
     return covariance.whitened(varying, max(varying.shape[1] / speakers, 0.01))

@@ -12,14 +12,14 @@ ROUNDING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    """Of columns that have variance 1, or 0 if they are constant."""
+    """The covariance of columns that have variance 1, or 0 if they are constant."""
 
     matrix: np.ndarray
     rows: int
 
     @cached_property
     def precision(self) -> np.ndarray:
-        """The inverse, shrunk for so few rows, and 0 for constant columns."""
+        """The inverse, with a ridge that shrinks as the rows grow in number, and 0 for constant columns."""
         return self._inverse.astype(np.float32)
 
     @property
@@ -44,7 +44,7 @@ class Covariance:
         return np.asarray(axes * np.sqrt(variances[real]) @ axes.T)
 
     def whitened(self, values: np.ndarray, ridge: float) -> np.ndarray:
-        """`values`, which has the first columns, whitened. It may be overwritten."""
+        """Cholesky whitening with a `ridge`. `values` holds the first columns, and may be overwritten."""
         matrix = self.matrix[: values.shape[1], : values.shape[1]].copy()
         matrix.flat[:: len(matrix) + 1] += ridge
         root = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
@@ -53,14 +53,17 @@ class Covariance:
         )
 
     def each_alone(self) -> np.ndarray:
-        """To each column with the others regressed out."""
+        """The linear map to each column's residual, with the others regressed out, at variance 1."""
         # With P the inverse of C + rI, the covariance PCP of the mapped columns is P - rPP.
         inverse = self._inverse
         variance = inverse.diagonal() - self._ridge * np.einsum("ij,ij->i", inverse, inverse)
         return np.asarray(self.precision / np.sqrt(np.maximum(variance, 1e-6), dtype=np.float32))
 
     def by_block(self, blocks: int) -> np.ndarray:
-        """To each block with the others regressed out, whitened so as to change each column least."""
+        """The linear map to each block's residual, with the other blocks regressed out.
+
+        Each is whitened by the symmetric root (ZCA whitening), which changes its columns least.
+        """
         runs = np.array(np.split(self.precision, blocks, axis=1))
         values, vectors = np.linalg.eigh([np.split(run, blocks)[at] for at, run in enumerate(runs)])
         roots = vectors / np.sqrt(np.maximum(values, 1e-4))[:, None] @ vectors.mT

@@ -60,7 +60,7 @@ class BalancedMean:
         return float(2 * scipy.special.stdtr(self.freedom, -abs(self.mean) / self.error))
 
     def _seen(self, alpha: float) -> float:
-        """Even when all speakers score alike, only this share of all people is known to be like them."""
+        """The Clopper-Pearson bound: even if all speakers score alike, only this share of people must."""
         return float(alpha ** (1 / self.speakers))
 
 

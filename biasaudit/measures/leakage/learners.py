@@ -12,7 +12,9 @@ import numpy as np
 
 from biasaudit.measures.leakage.panel import Panel, balanced_mean, speaker_means
 from biasaudit.measures.leakage.probes import ProbeReading, credit
-from biasaudit.stats.permutations import tail_share
+from biasaudit.measures.leakage.probing import Probing
+from biasaudit.motion.windows import Windows
+from biasaudit.stats import permutations
 
 Learner = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int], np.ndarray]
 """(training rows, their classes, their weights, test rows, seed) -> log-probabilities (test rows, groups)."""
@@ -22,15 +24,34 @@ Learner = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int], np.nda
 class HeldOut(ProbeReading):
     """A learner's reading. It is not refitted, so it has `scores` and `pooled` for the real labels only."""
 
-    p_value: float
-    """Corrected for the two halves."""
-    uncontrolled_p_value: float
     guesses: np.ndarray
     """(speakers, groups). The share of each speaker's windows that it gave to each group."""
+    half: np.ndarray
+    """int (speakers,). The half in which each was scored, 0 or 1."""
+
+    def p_value(self, panel: Panel, probing: Probing) -> float:
+        """With labels shuffled within the panel's strata, and Bonferroni's correction for the two halves."""
+        by_half = _shuffled_accuracies(self.guesses, self.half, panel, probing)
+        return min(2 * min(map(permutations.p_value, by_half)), 1.0)
 
 
-def read_held_out(name: str, learner: Learner, panel: Panel, shuffles: int, seed: int) -> HeldOut:
+def network_learner(windows: Windows, device: str) -> Learner:
+    """The paper's convolutional network, on the frames of these windows."""
+
+    def learn(
+        train: np.ndarray, classes: np.ndarray, weights: np.ndarray, test: np.ndarray, seed: int
+    ) -> np.ndarray:
+        from biasaudit.measures.convnet import fit_predict
+
+        learned, tested, groups = windows.select(train), windows.select(test), int(classes.max()) + 1
+        return fit_predict(learned, classes, weights, tested, groups=groups, seed=seed, device=device)
+
+    return learn
+
+
+def read_held_out(name: str, learner: Learner, panel: Panel, probing: Probing) -> HeldOut:
     """Train and score a learner on both halves."""
+    seed = probing.seed
     rng = np.random.default_rng([seed, 1])
     order = np.lexsort((rng.random(len(panel)), panel.classes))
     half = np.argsort(order) % 2
@@ -54,15 +75,16 @@ def read_held_out(name: str, learner: Learner, panel: Panel, shuffles: int, seed
     with ThreadPoolExecutor(2) as both:
         list(both.map(score, (0, 1)))
 
-    def test(shuffled: Panel) -> tuple[float, np.ndarray]:
-        by_half = []
-        for held in (half == 0, half == 1):
-            labellings = shuffled.shuffles(shuffles, rng, among=held)
-            by_half.append(balanced_mean(guesses[np.flatnonzero(held), labellings], labellings))
-        p_value = 2 * min(float(tail_share(accuracies, accuracies[0])) for accuracies in by_half)
-        return min(p_value, 1.0), np.mean(by_half, axis=0)
-
-    p_value, accuracies = test(panel)
-    uncontrolled = test(panel.without_strata())[0] if panel.strata.any() else p_value
     scores = guesses[np.arange(len(panel)), panel.classes]
-    return HeldOut(name, scores[None], pooled[None], accuracies, p_value, uncontrolled, guesses)
+    accuracies = _shuffled_accuracies(guesses, half, panel, probing).mean(axis=0)
+    accuracies[0] = balanced_mean(scores[None], panel.classes[None])[0]  # The halves may differ in size.
+    return HeldOut(name, scores[None], pooled[None], accuracies, guesses, half)
+
+
+def _shuffled_accuracies(guesses: np.ndarray, half: np.ndarray, panel: Panel, probing: Probing) -> np.ndarray:
+    """(2, 1 + shuffles). Each half's accuracy under the real labels, and then under shuffled ones."""
+    rng, by_half = np.random.default_rng([probing.seed, 6]), []
+    for held in (half == 0, half == 1):
+        labellings = panel.shuffles(probing.shuffles, rng, among=held)
+        by_half.append(balanced_mean(guesses[np.flatnonzero(held), labellings], labellings))
+    return np.array(by_half)

@@ -81,7 +81,10 @@ class Panel:
 
     @property
     def smallest_p(self) -> float:
-        """The smallest p-value that shuffling can give. Swapping whole groups changes no accuracy."""
+        """The smallest p-value that shuffling can give: one over the number of distinct ways to group.
+
+        Two labellings that only exchange the names of equally large groups count as one.
+        """
         table = np.zeros((self.strata.max() + 1, len(self.groups)))
         np.add.at(table, (self.strata, self.classes), 1)
         arrangements = (

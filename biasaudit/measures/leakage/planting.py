@@ -1,27 +1,28 @@
 """Signals the size of the margin, planted in the normal scores of the output under audit."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
+from scipy.special import ndtri
 
-from biasaudit.measures.leakage.centroids import Centroids
 from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.results import ALPHA, Planting
 from biasaudit.measures.leakage.spaces import Scaled
 
 KINDS = ("cue", "block", "alone", "block", "mix", "block", "everything", "block")
-"""Taken in turn: one column with all that moves with it, one block of columns, one column alone, a mix of the
-usual motions, and all columns."""
+"""The shapes of the signals, taken in turn.
+
+- cue: one column, and all that is correlated with it.
+- alone: one column, while the others stay.
+- block: one kind of summary, such as the level, in all channels.
+- mix: a random combination of the ways in which the output usually varies.
+- everything: a random amount in every column.
+"""
 
 PLANTINGS = 2000
 FOUND_TO_PASS = 2 / 3
 NOTHING_VARIES = Planting(trials=0, found=1, stronger=1, sensitive=True)
 """Against an output that never varies, any signal stands out."""
-
-Change = tuple[Centroids, Centroids]
-"""The groups before and after planting."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Signals:
     shifts: np.ndarray
     """(signals, columns)."""
     stories: np.ndarray
-    """int (signals,). Where each should show: 0 in one column, then in each block, and last in all."""
+    """int (signals,). The scope in which each should show: 0 for one column, then each block, then all."""
 
 
 def planted_signals(
@@ -71,82 +72,6 @@ def planted_signals(
 
 
 def judged_planting(found: float, stronger: float) -> Planting:
+    """For the voice swap, which also asks that its test finds most of the signals."""
     sensitive = found >= FOUND_TO_PASS and stronger >= 1 - ALPHA
     return Planting(trials=PLANTINGS, found=found, stronger=stronger, sensitive=sensitive)
-
-
-def stronger_share(
-    output: Scaled, signals: Signals, labellings: np.ndarray, groups: int, blocks: int
-) -> np.ndarray:
-    """For each real labelling, the share of the hardest story's signals that set the groups further apart.
-
-    The last labellings get a signal each, and those before them are real. How far groups stand apart is no
-    accuracy and holds nobody out: it only ranks labellings, and more sharply than an accuracy does.
-    """
-    real = len(labellings) - len(signals.shifts)
-    shifts = np.pad(signals.shifts, ((real, 0), (0, 0)))
-
-    def whitened(runs: int) -> Change:
-        turn = output.by_block(runs)
-        means = output.means @ turn
-        before, after = (Centroids.of(means, labellings, groups, each) for each in (None, shifts @ turn))
-        return before, after
-
-    whole = whitened(1)
-
-    def by_run(change: Change, runs: int) -> np.ndarray:
-        after = change[1]
-        gains = np.empty_like(after.within)
-        for columns in output.bundles:
-            own, together = ((each[0].take(columns), each[1].take(columns)) for each in (change, whole))
-            gains[:, columns] = np.repeat(whitening_gain(own, together, runs), len(columns) // runs, axis=1)
-        surprise = replace(after, centres=after.centres * gains).surprise
-        return np.asarray(surprise.reshape(len(labellings), runs, -1).sum(axis=2))
-
-    each = Centroids.of(
-        output.each_alone(output.means), labellings, groups, output.each_alone(shifts)
-    ).surprise
-    apart = np.hstack(
-        [logsumexp(each / 2, axis=1, keepdims=True), by_run(whitened(blocks), blocks), by_run(whole, 1)]
-    )
-    shares = [
-        np.mean(apart[real:, story][signals.stories == story, None] > apart[:real, story], axis=0)
-        for story in np.unique(signals.stories)
-    ]
-    return np.asarray(np.min(shares, axis=0))
-
-
-def whitening_gain(by_run: Change, whole: Change, runs: int) -> np.ndarray:
-    """(labellings, runs). How the gaps in each run of columns shrink if the planted output is whitened anew.
-
-    `by_run` has each run whitened with the others regressed out, and `whole` has all columns whitened at
-    once. A real gap is part of the covariance, so both steps have shrunk it. Planted gaps must shrink
-    alike, or they would outshine a real leak of their own size. The new covariance is I - B_before +
-    B_after, where B is the covariance between the groups, and Woodbury's identity inverts it. A run's
-    squared gap is that of all columns, less that of the other runs.
-    """
-    groups = len(whole[1].sizes)
-
-    def gaps(centroids: Centroids) -> np.ndarray:
-        shares = centroids.sizes / centroids.speakers
-        return np.asarray(np.sqrt(shares) * (centroids.centres - (shares * centroids.centres).sum(axis=0)))
-
-    def products(change: Change, runs: int) -> Iterator[np.ndarray]:
-        for run in np.split(np.concatenate([gaps(each) for each in change]).swapaxes(0, 1), runs, axis=2):
-            yield (run @ run.swapaxes(1, 2)).astype(float)
-
-    def squared(gram: np.ndarray) -> np.ndarray:
-        return np.asarray(np.trace(gram[:, groups:, groups:], axis1=1, axis2=2))
-
-    def squared_anew(gram: np.ndarray) -> np.ndarray:
-        new = gram[..., groups:]
-        lost = new * np.linalg.solve(gram + np.diag(np.repeat([-1, 1], groups)), new)
-        return np.asarray(squared(gram) - lost.sum(axis=(1, 2)))
-
-    [everything] = products(whole, 1)
-    total = squared_anew(everything)
-    gains = [
-        (total - squared_anew(everything - run)) / np.maximum(squared(run), 1e-12)
-        for run in products(by_run, runs)
-    ]
-    return np.sqrt(np.clip(gains, 0, None)).T.astype(np.float32)

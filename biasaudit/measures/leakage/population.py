@@ -1,18 +1,20 @@
 """Simulated window summaries whose best possible accuracy is known, for planning and calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
 from biasaudit.measures.leakage.assessment import assess
+from biasaudit.measures.leakage.equivalence import EquivalenceTests
 from biasaudit.measures.leakage.evidence import weigh
 from biasaudit.measures.leakage.panel import Panel
-from biasaudit.measures.leakage.probes import CLOSED_FORM
-from biasaudit.measures.leakage.probing import ProbeTest
+from biasaudit.measures.leakage.probes import ProbeReading
+from biasaudit.measures.leakage.probing import ProbeTest, Probing
 from biasaudit.measures.leakage.results import Leakage
-from biasaudit.measures.leakage.spaces import Rows
+from biasaudit.measures.leakage.sample import Sample
+from biasaudit.measures.leakage.spaces import Features
 from biasaudit.measures.leakage.summaries import SUMMARIES
 
 GROUPS = ("a", "b")
@@ -60,37 +62,52 @@ class Population:
         shuffles: int = SHUFFLES,
     ) -> Leakage:
         """Draw one corpus and audit it with the closed-form probes."""
-        return assess(
-            self.draw(classes, windows, shift, rng),
-            *_speakers(classes, windows),
-            margin=margin,
-            seed=int(rng.integers(2**31)),
-            blocks=SUMMARIES,
-            shuffles=shuffles,
-        ).leakage
+        sample, labels = self._corpus(classes, windows, shift, rng)
+        return assess(sample, labels, Probing(margin, int(rng.integers(2**31)), shuffles=shuffles)).leakage
 
     def pass_share(
         self, classes: np.ndarray, windows: int, rng: np.random.Generator, *, margin: float, labellings: int
     ) -> float:
-        """The share of corpora with no leak that pass, among several labellings of one drawn corpus.
-
-        With no leak, each shuffle of the labels is as likely as the real ones. So the shuffles that the test
-        probes anyway are further corpora, which cost next to nothing.
-        """
-        panel = Panel.gather(*_speakers(classes, windows))
-        if not len(panel):
+        """Draw one corpus with no leak, and give the share of its `labellings` that pass."""
+        sample, labels = self._corpus(classes, windows, np.zeros(len(self.style)), rng)
+        if not len(panel := Panel.gather(sample.speaker, labels)):
             return 0.0
-        rows = Rows(self.draw(classes, windows, np.zeros(len(self.style)), rng)[panel.rows], panel, SUMMARIES)
-        test = ProbeTest(rows, CLOSED_FORM, margin, SHUFFLES, int(rng.integers(2**31)), judged=labellings)
-        return float(np.mean([weigh(test, labelling=each).passes for each in range(labellings)]))
+        return pass_share(
+            sample.features(panel), Probing(margin, int(rng.integers(2**31)), shuffles=labellings - 1)
+        )
+
+    def _corpus(
+        self, classes: np.ndarray, windows: int, shift: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Sample, dict[str, str]]:
+        names = np.arange(len(classes)).astype(str)
+        labels = {name: GROUPS[own] for name, own in zip(names.tolist(), classes, strict=True)}
+        return Sample(self.draw(classes, windows, shift, rng), np.repeat(names, windows), SUMMARIES), labels
 
     @cached_property
     def _root(self) -> np.ndarray:
         return np.asarray(np.linalg.cholesky(self.correlation).T, np.float32)
 
 
-def _speakers(classes: np.ndarray, windows: int) -> tuple[np.ndarray, dict[str, str]]:
-    """Each row's speaker, and each speaker's label."""
-    names = np.arange(len(classes)).astype(str)
-    labels = {name: GROUPS[own] for name, own in zip(names.tolist(), classes, strict=True)}
-    return np.repeat(names, windows), labels
+def pass_share(features: Features, probing: Probing) -> float:
+    """For features with no leak, the share that pass among the real labels and their shuffles.
+
+    With no leak, each shuffle is as likely as the real labels. The probes are fitted under all of them at
+    once, so they are further corpora that cost next to nothing.
+    """
+    test, equivalence = (
+        ProbeTest.run(features, probing),
+        EquivalenceTests(features, probing.margin, probing.seed),
+    )
+    found = [weigh(as_real(test, each), (), equivalence) for each in range(len(test.labellings))]
+    return float(np.mean([each.passes for each in found]))
+
+
+def as_real(test: ProbeTest, labelling: int) -> ProbeTest:
+    """The test as it would be without shuffles, had this labelling been the real one."""
+    own = slice(labelling, labelling + 1)
+    panel = replace(test.features.panel, classes=test.labellings[labelling].astype(int))
+    readings = [
+        ProbeReading(each.name, each.scores[own], each.pooled[own], each.accuracies[own])
+        for each in test.readings
+    ]
+    return ProbeTest(replace(test.features, panel=panel), test.probing, test.labellings[own], readings)

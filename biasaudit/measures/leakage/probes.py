@@ -5,32 +5,43 @@ A new labelling then only moves the centroids, so the probe is truly refitted fo
 product. The folds ignore the labels too, which makes the permutation test exact.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from biasaudit.core.progress import steps
 from biasaudit.measures.leakage.centroids import Centroids
 from biasaudit.measures.leakage.panel import balanced_mean, pooling
-from biasaudit.measures.leakage.spaces import Fold, Rows, Scaled
+from biasaudit.measures.leakage.spaces import Features, Fold
 
 FOLDS = 10
 LABELLINGS_AT_ONCE = 250
-CLOSED_FORM = ("linear", "single cue", "decorrelated", "nonlinear", "course", "coupling")
-"""- linear: shrunken discriminant analysis on the first half of the blocks.
+FURTHER = ("course", "coupling", "spectrum")
+CLOSED_FORM = ("linear", "single cue", "decorrelated", "nonlinear", *FURTHER)
+"""- linear: regularized discriminant analysis on the first half of the blocks.
 - single cue: heeds the one column that the labels point to, as it is or with the others regressed out.
 - decorrelated: heeds one column, one block or all, whitened, so it reads cues under stronger motion.
 - nonlinear: linear in each column and in its distance from the mean, which tells apart spreads.
-- course: heeds the one column on when the motion happens that the labels point to, where rows have such.
-- coupling: heeds the correlation of one pair of channels, or of all pairs, where rows have such."""
-SELECTIVE = ("single cue", "decorrelated")
-"""These work on normal scores."""
+- course: heeds the one column on when the motion happens that the labels point to.
+- coupling: heeds the correlation of one pair of channels, or of all pairs.
+- spectrum: heeds one band of one channel, or all bands.
+
+The last three take part only where the features have further columns of their name."""
 ONE_COLUMN = ("single cue", "course")
 
-View = tuple[str, np.ndarray, np.ndarray, np.ndarray | None, list[int]]
-"""A probe's name; in its space, the training speakers' means, the held-out rows and the planted shifts; and
-the widths of the runs of columns that it selects among."""
+
+class View(NamedTuple):
+    """One fold, in the space of one probe."""
+
+    name: str
+    means: np.ndarray
+    """(training speakers, columns)."""
+    held_out: np.ndarray
+    """(held-out rows, columns)."""
+    widths: Sequence[int] = ()
+    """The widths of the runs of columns among which the probe selects. With none, it heeds all alike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +57,10 @@ class ProbeReading:
     """(labellings,). The balanced mean of `scores`."""
 
 
-def read(
-    names: Sequence[str], rows: Rows, labellings: np.ndarray, seed: int, shifts: np.ndarray | None = None
-) -> list[ProbeReading]:
-    """Cross-validate the named probes.
-
-    `shifts` (labellings, columns) plants a signal in the normal scores of the selective probes: under each
-    labelling, each group's rows lie one shift further than those of the group before.
-    """
-    panel = rows.panel
-    absent = {"course": not rows.course.size, "coupling": not rows.coupling.size}
-    names = [name for name in names if not absent.get(name)]
+def read(names: Sequence[str], features: Features, labellings: np.ndarray, seed: int) -> list[ProbeReading]:
+    """Cross-validate the named probes under each of the `labellings` (labellings, speakers)."""
+    panel = features.panel
+    names = [name for name in names if name in features.further or name not in FURTHER]
     scores = {name: np.empty(labellings.shape, np.float32) for name in names}
     pooled = {name: np.empty(labellings.shape, np.float32) for name in names}
     fold_of = np.random.default_rng(seed).permutation(len(panel)) % FOLDS
@@ -68,18 +72,14 @@ def read(
         # Unlike indexing, `take` keeps each labelling in one piece of memory, as the products need.
         trained, tested = (labellings.take(np.flatnonzero(each), axis=1) for each in (~held, held))
         truths = np.ascontiguousarray(labellings.take(owner, axis=1).T)
-        for name, means, held_out, moved, widths in _views(names, Fold(rows, held), shifts):
+        for name, means, held_out, widths in _views(names, Fold(features, held)):
             for first in range(0, len(labellings), LABELLINGS_AT_ONCE):
                 part = slice(first, first + LABELLINGS_AT_ONCE)
-                shift = None if moved is None else moved[part]
-                centroids = Centroids.of(means, trained[part], len(panel.groups), shift)
-                weights, bias = centroids.rule(widths)
+                weights, bias = Centroids.of(means, trained[part], len(panel.groups)).rule(widths)
                 truth = truths[:, part]
                 weights = weights[1:] - weights[0]  # Only the lead over the first group matters.
                 votes = np.repeat(bias[:, None], len(truth), axis=1)
                 votes[1:] += held_out @ weights.mT
-                if shift is not None:
-                    votes[1:] += truth * np.vecdot(weights, shift)[:, None]
                 scores[name][part, held] = (sums @ credit(votes, truth)).T / windows
                 pooled[name][part, held] = credit(np.stack([sums @ each for each in votes]), tested[part].T).T
     return [
@@ -97,28 +97,21 @@ def credit(votes: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return np.asarray(right / winners.sum(axis=0, dtype=np.float32))
 
 
-def _views(names: Sequence[str], fold: Fold, shifts: np.ndarray | None) -> Iterator[View]:
-    columns, blocks = fold.rows.values.shape[1], fold.rows.blocks
-
-    def turned(
-        scaled: Scaled, turn: Callable[[np.ndarray], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        return turn(scaled.means), turn(scaled.held_out), None if shifts is None else turn(shifts)
-
+def _views(names: Sequence[str], fold: Fold) -> Iterator[View]:
+    columns, blocks = fold.features.values.shape[1], fold.features.blocks
     if {"linear", "nonlinear"} & set(names):
         plain = fold.plain(distances="nonlinear" in names)
         for name, count in {"linear": -(-blocks // 2) * columns // blocks, "nonlinear": 2 * columns}.items():
             if name in names:
-                yield name, *plain.shrunken(count), None, []
-    if set(SELECTIVE) & set(names):
+                yield View(name, *plain.shrunken(count))
+    if {"single cue", "decorrelated"} & set(names):
         ranked = fold.ranked()
         if "single cue" in names:
-            yield "single cue", *turned(ranked, ranked.each_alone), [1]
+            yield View("single cue", ranked.each_alone(ranked.means), ranked.each_alone(ranked.held_out), [1])
         if "decorrelated" in names:
             turn, widths = ranked.by_block(blocks), sorted({1, columns // blocks, columns})
-            yield "decorrelated", *turned(ranked, lambda each: each @ turn), widths
-    if "course" in names:
-        yield "course", *fold.parted(*fold.rows.course_scores), None, [1]
-    if "coupling" in names:
-        means, held_out = fold.parted(*fold.rows.coupling_scores)
-        yield "coupling", means, held_out, None, sorted({1, means.shape[1]})
+            yield View("decorrelated", ranked.means @ turn, ranked.held_out @ turn, widths)
+    for name in FURTHER:
+        if name in names:
+            means, held_out = fold.parted(*fold.features.further_scores[name])
+            yield View(name, means, held_out, [1] if name in ONE_COLUMN else sorted({1, means.shape[1]}))

@@ -1,6 +1,6 @@
 """What the leakage measures return. Only `FarOut` names a speaker."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from biasaudit.core.results import Frozen
 from biasaudit.motion.layout import Kind
@@ -32,30 +32,38 @@ class ProbeScore(Frozen):
 
 
 class Planting(Frozen):
-    """How the probes fared on signals the size of the margin, planted in this output."""
+    """How the real difference compares with signals the size of the margin, planted in this output."""
 
     trials: int
-    found: float
-    """Share of the signals that the probes showed to be above chance."""
+    found: float | None = None
+    """In the voice swap, the share of the signals that its test showed to be above chance."""
     stronger: float
     """Share of the hardest kind of signal that set its groups further apart than the real groups are."""
     sensitive: bool
-    """Whether both shares are high enough for a pass."""
+    """Whether the shares are high enough for a pass."""
 
 
-class Timing(Frozen):
-    """Whether the corpus's own pauses and lengths account for what is read from a generator."""
+class SetUpDifference(Frozen):
+    """A trait of the recordings in which the groups differ. `traits.py` lists them, with their units."""
 
-    p_value: float
-    """Against groups whose timing is alike."""
-    beyond_p_value: float
-    """Against an output that tells no more than the timing does."""
+    trait: str
+    means: dict[str, float]
+    deviations: dict[str, float]
+    """By group, the mean and the standard deviation."""
+
+
+class SetUp(Frozen):
+    """Whether the way in which the groups were recorded can account for what is read from a source."""
+
+    differences: tuple[SetUpDifference, ...]
+    balanced_accuracy: float | None = None
+    """Of the best probe on those traits alone. Results of 0.3.0 have none."""
+    alike_p_value: float
+    """Of the source, with the labels shuffled only among speakers whose set-up is alike."""
+    lead_p_value: float = 1.0
+    """One-sided, for the source being read better than the set-up alone."""
     explains: bool
-    """Whether the timing differs and nothing shows beyond it. The verdict is then inconclusive."""
-    speaking: dict[str, float]
-    """By group, the share of the time in which they speak."""
-    seconds: dict[str, float]
-    """By group, the usual length of a recording."""
+    """Whether neither test shows anything beyond the set-up. The verdict is then inconclusive."""
 
 
 class Judgement(Frozen):
@@ -112,8 +120,10 @@ class Leakage(Judgement):
     """Of three or more groups, one that does not pass against the rest although their mean does."""
     uncontrolled_p_value: float | None = None
     """With a control, the p-value without it."""
-    timing: Timing | None = None
-    """Only for a generator that is read above chance and does not pass."""
+    set_up: SetUp | None = None
+    """Only for a source that is read above chance and does not pass, and whose groups differ in set-up."""
+    timing: dict[str, Any] | None = None
+    """What results of 0.3.0 have in place of `set_up`."""
     shuffled_accuracy: float | None = None
     """The best probe's mean under shuffled labels. With a control, it is what the strata alone give."""
     probes: tuple[ProbeScore, ...] = ()

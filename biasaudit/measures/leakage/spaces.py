@@ -1,6 +1,6 @@
 """The space that each closed-form probe works in. It is learned from training speakers, without labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,33 +12,26 @@ from biasaudit.measures.leakage.bundles import Turn, bundles
 from biasaudit.measures.leakage.coupling import whitened
 from biasaudit.measures.leakage.covariance import Covariance
 from biasaudit.measures.leakage.panel import Panel, speaker_means
+from biasaudit.measures.leakage.spectra import RUNS
 from biasaudit.stats.ranks import Ranks
 
 CLIP = 5.0
-MOST_VALUES_KEPT = 1 << 22
 NORMAL_SCORES = ndtri((np.arange(1001) + 0.5) / 1001).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Features:
     """What is probed: float32 (the panel's rows, columns), in `blocks` equal runs of columns of one kind."""
 
     values: np.ndarray
     panel: Panel
-    blocks: int
-    course: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
-    """float32 (rows, further columns), if there are any: when the motion happens. They are never whitened."""
-    coupling: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
-    """float32 (rows, pairs of channels), if there are any: their correlations."""
+    blocks: int = 1
+    further: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """float32 (rows, any columns), by the name of the probe that reads them."""
 
     @cached_property
     def ranks(self) -> Ranks:
         return Ranks(self.values)
-
-    @cached_property
-    def ranked(self) -> "dict[bytes, Scaled]":
-        """By the held speakers. Planted signals are probed in the same folds again."""
-        return {}
 
     @cached_property
     def bundles(self) -> list[np.ndarray]:
@@ -46,19 +39,19 @@ class Rows:
         return bundles(self.values, self.blocks)
 
     @cached_property
-    def course_scores(self) -> tuple[np.ndarray, np.ndarray]:
-        """The speakers' means and the rows of `course`, standardized.
+    def further_scores(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """The speakers' means and the rows of each set of further columns, standardized.
 
-        A probe that heeds one column does not depend on its scale, so one scaling serves every fold.
+        They are so many that one scaling serves every fold. It uses no labels, so the test stays exact.
         """
-        values = Fold.whole(self).standardize(self.course.copy())
-        return speaker_means(values, self.panel.owner), values
-
-    @cached_property
-    def coupling_scores(self) -> tuple[np.ndarray, np.ndarray]:
-        """The same of `coupling`, whitened. They are so many that this is done once for all folds."""
-        values = whitened(Fold.whole(self).standardize(self.coupling.copy()), len(self.panel))
-        return speaker_means(values, self.panel.owner), values
+        found = {}
+        for name, columns in self.further.items():
+            values = Fold.whole(self).standardize(columns.copy())
+            if name != "course":  # Its probe heeds one column at a time, and gains nothing from whitening.
+                parts = bundles(values, RUNS if name == "spectrum" else 1)
+                values = np.hstack([whitened(values.take(each, axis=1), len(self.panel)) for each in parts])
+            found[name] = speaker_means(values, self.panel.owner), values
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +77,9 @@ class Scaled:
         return Turn(self.bundles, [make(each) for each in self.covariances])
 
     def shrunken(self, columns: int) -> tuple[np.ndarray, np.ndarray]:
-        """`means` and `held_out` with the first columns whitened.
+        """`means` and `held_out` with the first columns whitened, as in regularized discriminant analysis.
 
-        Speakers are the independent units, so they set the shrinkage.
+        The ridge is the number of columns for each speaker, since speakers are the independent units.
         """
         ridge = max(np.count_nonzero(self.varies[:columns]) / len(self.means), 0.01)
         rows = np.vstack([self.means, self.held_out])
@@ -109,26 +102,26 @@ class Scaled:
         return self.turn(Covariance.each_alone)
 
     def by_block(self, blocks: int) -> Turn:
-        """A map to each block with the others regressed out, whitened so as to change each column least."""
+        """The map to each block with the other blocks regressed out, whitened."""
         return self.turn(lambda each: each.by_block(blocks))
 
 
 class Fold:
     """The rows, scaled on all speakers but the `held` ones."""
 
-    def __init__(self, rows: Rows, held: np.ndarray) -> None:
-        self.rows, self.held = rows, held
-        self._held_rows = held[rows.panel.owner]
-        self._weights = rows.panel.row_weights * ~self._held_rows / np.count_nonzero(~held)
+    def __init__(self, features: Features, held: np.ndarray) -> None:
+        self.features, self.held = features, held
+        self._held_rows = held[features.panel.owner]
+        self._weights = features.panel.row_weights * ~self._held_rows / np.count_nonzero(~held)
 
     @classmethod
-    def whole(cls, rows: Rows) -> "Fold":
+    def whole(cls, features: Features) -> "Fold":
         """With nobody held out."""
-        return cls(rows, np.zeros(len(rows.panel), bool))
+        return cls(features, np.zeros(len(features.panel), bool))
 
     def plain(self, *, distances: bool) -> Scaled:
         """The columns and, with `distances`, how far each is from its mean."""
-        values, bundled = self._standard, self.rows.bundles
+        values, bundled = self._standard, self.features.bundles
         if distances:
             bundled = [np.r_[each, each + values.shape[1]] for each in bundled]
             values = np.hstack([values, self.standardize(np.abs(values))])
@@ -137,18 +130,13 @@ class Fold:
     def ranked(self) -> Scaled:
         """Each value's normal score among the training rows. A few silent windows far from the rest would
         otherwise be all of a column's variance, and hide any difference among the others."""
-        if known := self.rows.ranked.get(self.held.tobytes()):
-            return known
-        values = self.rows.ranks.scores(self._weights, NORMAL_SCORES)
+        values = self.features.ranks.scores(self._weights, NORMAL_SCORES)
         values[:, ~self._standard.any(axis=0)] = 0
-        scaled = self._scaled(self.standardize(values), self.rows.bundles)
-        if values.size <= MOST_VALUES_KEPT:
-            self.rows.ranked[self.held.tobytes()] = scaled
-        return scaled
+        return self._scaled(self.standardize(values), self.features.bundles)
 
     @cached_property
     def _standard(self) -> np.ndarray:
-        return self.standardize(self.rows.values.copy())
+        return self.standardize(self.features.values.copy())
 
     def parted(self, means: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The training speakers' `means`, and the held-out rows of `values`."""
@@ -167,7 +155,7 @@ class Fold:
         return np.asarray(values.clip(-CLIP, CLIP, out=values))
 
     def _scaled(self, values: np.ndarray, bundled: list[np.ndarray]) -> Scaled:
-        means = speaker_means(values, self.rows.panel.owner)[~self.held]
+        means = speaker_means(values, self.features.panel.owner)[~self.held]
         held_out = values[self._held_rows]
         values *= np.sqrt(self._weights).astype(np.float32)[:, None]
         parts = (values.take(each, axis=1) for each in bundled) if len(bundled) > 1 else [values]

@@ -88,8 +88,9 @@ def stretches(windows: Windows) -> Stretches:
 def common_length(frames: np.ndarray, speaker: np.ndarray, longest: int) -> int:
     """The frames in a stretch, for recordings with these numbers of `frames`. Labels have no part in it.
 
-    Where recordings differ, it is a little under the short ones. Otherwise only their stretches would hold
-    both ends of a recording, where motion often starts up and dies down.
+    It is 4 s if nearly all recordings are that long, and else a little less than the short ones. Motion often
+    starts up and dies down at the ends of a recording, so a stretch that held both ends would tell a short
+    recording from a long one.
     """
     if not len(frames):
         return longest

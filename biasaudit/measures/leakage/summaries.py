@@ -41,7 +41,7 @@ class Summaries(NamedTuple):
     at each of `SPEECH_LAGS`. The mask stands in for the loudness where there is no audio."""
 
     def features(self) -> np.ndarray:
-        """The first six side by side. Roots tame the tails and keep scale-freedom."""
+        """The first six side by side. Roots shorten the tails, and unlike logarithms they allow a 0."""
         return np.hstack(
             [self.level, np.sqrt(self.range), np.sqrt(self.speed), self.tempo, self.sway, np.cbrt(self.skew)]
         )
@@ -51,7 +51,10 @@ class Summaries(NamedTuple):
         return [self.level, self.range, self.speed, self._rise(windows), self.following[2]]
 
     def _rise(self, windows: Stretches) -> np.ndarray:
-        """Each window's part in the least-squares line over its recording: their mean is the line's rise."""
+        """Each window's term in the slope of the least-squares line through its whole recording.
+
+        Time runs from 0 to 1, so the mean over a recording's windows is the rise from its start to its end.
+        """
         recording = windows.recording_numbers
 
         def over_recording(values: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import scipy
 
 from biasaudit.measures.leakage.intervals import BalancedMean
-from biasaudit.measures.leakage.results import ALPHA, Decision, Planting, Timing
+from biasaudit.measures.leakage.results import ALPHA, Decision, Planting, SetUp
 from biasaudit.measures.leakage.steady import steady_line
 
 ERRORS_TO_PASS = 4.2
@@ -18,7 +18,7 @@ ERRORS_TO_RULE_OUT_STEADY = 6.0
 USUAL_ERROR = 0.45
 """The standard error times the root of the number of speakers, assumed when too few are there to tell."""
 FEWEST_TO_ESTIMATE = 8
-NOT_FOR_WANT_OF_SPEAKERS = ("unaudited-fields", "corpus-timing", "unmixed-strata")
+NOT_FOR_WANT_OF_SPEAKERS = ("unaudited-fields", "set-up", "unmixed-strata")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Evidence:
     planting: Planting | None = None
     doubtful: "tuple[str, Evidence] | None" = None
     """A group that does not pass against the rest, and the evidence on that."""
-    timing: Timing | None = None
+    set_up: SetUp | None = None
 
     @property
     def detectable(self) -> bool:
@@ -73,8 +73,8 @@ def decide(evidence: Evidence, unaudited: Sequence[str] = ()) -> Decision:
         return Decision("inconclusive", "unaudited-fields")
     if evidence.passes and evidence.planting:
         return Decision("pass", "under-margin" if evidence.planting.trials else "constant")
-    if evidence.timing and evidence.timing.explains:
-        return Decision("inconclusive", "corpus-timing")
+    if evidence.set_up and evidence.set_up.explains:
+        return Decision("inconclusive", "set-up")
     if evidence.detectable:
         return Decision("leak", "above-chance")
     if evidence.smallest_p > ALPHA:

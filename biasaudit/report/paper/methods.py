@@ -140,14 +140,15 @@ def _verdicts(result: AuditResult) -> Sentences:
     )
     yield (
         f"A source passed if the one-sided 95% upper bound of its accuracy lay under chance plus a margin of "
-        f"{100 * result.margin:g} percentage points{pooled} and the probes detected planted signals of the "
-        "margin's size."
+        f"{100 * result.margin:g} percentage points{pooled} and signals of the margin's size, planted in "
+        "its output, set the groups further apart than they really were."
     )
-    timing = ", a generator only beyond what the timing of the speech explains," if steady else ""
-    yield (
-        f"Otherwise it was called a leak if it was read above chance (α = {ALPHA})"
-        f"{timing if generators(result) else ''} and inconclusive if not."
-    )
+    yield f"Otherwise it was called a leak if it was read above chance (α = {ALPHA}) and inconclusive if not."
+    if any(each.set_up and each.set_up.balanced_accuracy is not None for each in measured):
+        yield (
+            "Where the groups' recordings differed in their set-up, a leak also had to be read within strata "
+            "of a propensity score for that set-up, or be read better than the set-up alone."
+        )
 
 
 def _swap(result: AuditResult) -> Sentences:

@@ -175,6 +175,31 @@ def noiseless(values: np.ndarray, speaking: np.ndarray, first: bool) -> np.ndarr
     return values
 
 
+def at_30_fps(values: np.ndarray, speaking: np.ndarray, first: bool) -> np.ndarray:
+    """No cue at all: the first group's tracker runs at 30 fps, and interpolation smooths its jitter."""
+    rate, times = 30 if first else FPS, np.arange(len(values)) / FPS
+    rng = np.random.default_rng(values[0].view(np.uint32))
+    jitter = rng.normal(0, 0.3, (len(values) * rate // FPS + 1, values.shape[1])) * values.std(axis=0)
+    read = [np.interp(times, np.arange(len(jitter)) / rate, each) for each in jitter.T]
+    return np.asarray(values + np.stack(read, axis=1), np.float32)
+
+
+def swelling(values: np.ndarray, speaking: np.ndarray, first: bool) -> np.ndarray:
+    """No cue at all: everyone's smile swells and fades once over a recording, however long that is."""
+    values[:, SMILE] += 2 * np.sin(np.linspace(0, np.pi, len(values)))
+    return values
+
+
+def recorded_with(corpus: Labelled, trait: str, women: float, men: float) -> Labelled:
+    """The corpus, with one of the conditions of its recordings made known."""
+    windows, labels = corpus
+    conditions = {
+        recording: {trait: women if labels[speaker] == "female" else men}
+        for recording, speaker in zip(windows.recording.tolist(), windows.speaker.tolist(), strict=True)
+    }
+    return replace(windows, conditions=conditions), labels
+
+
 def steady_smile(rng: np.random.Generator, speakers: int, accuracy: float, windows: int = 64) -> Labelled:
     """No personal style, and a smile whose mean over a speaker's windows is read at `accuracy`."""
     corpus = simulated(rng, speakers, windows=(windows, windows), style=0)

@@ -11,8 +11,10 @@ import numpy as np
 
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.windows import cut
-from biasaudit.measures.leakage.assessment import assess_windows
+from biasaudit.measures.leakage.assessment import assess, assess_windows
+from biasaudit.measures.leakage.probing import Probing
 from biasaudit.measures.leakage.results import Leakage
+from biasaudit.measures.leakage.sample import Sample
 from tests.measures.leakage.corpora import Labelled, simulated
 
 QUICK_SHUFFLES = 199
@@ -30,6 +32,12 @@ def judge(corpus: Labelled, rng: Rng, *, network: bool = False, generated: bool 
     options: dict[str, Any] = {} if network else {"shuffles": QUICK_SHUFFLES}
     seed = int(rng.integers(2**31))
     return assess_windows(*corpus, seed=seed, network=network, generated=generated, **options).leakage
+
+
+def judge_rows(
+    values: np.ndarray, speaker: np.ndarray, labels: dict[str, str], strata: dict[str, str] | None = None
+) -> Leakage:
+    return assess(Sample(values, speaker), labels, Probing(shuffles=QUICK_SHUFFLES), strata).leakage
 
 
 def no_effect(rng: Rng, speakers: int, women: float, network: bool = False) -> Leakage:

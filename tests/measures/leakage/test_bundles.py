@@ -8,6 +8,8 @@ from scipy.linalg import block_diag
 
 from biasaudit.measures.leakage.assessment import assess
 from biasaudit.measures.leakage.bundles import MOST_CHANNELS, Turn, bundles
+from biasaudit.measures.leakage.probing import Probing
+from biasaudit.measures.leakage.sample import Sample
 
 
 @settings(max_examples=15)
@@ -44,6 +46,8 @@ def test_a_cue_between_two_distant_channels_shows_and_fair_ones_pass():
 
     def verdict(cue):
         values[:, 0, 139] += cue * np.array([labels[name] == "a" for name in speaker])
-        return assess(values.reshape(1920, -1), speaker, labels, blocks=2, shuffles=99).leakage.verdict
+        return assess(
+            Sample(values.reshape(1920, -1), speaker, 2), labels, Probing(shuffles=99)
+        ).leakage.verdict
 
     assert (verdict(0), verdict(0.1)) == ("pass", "leak")

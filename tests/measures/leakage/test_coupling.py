@@ -48,9 +48,9 @@ def test_unequal_pauses_take_the_blame_only_for_the_coupling_that_they_cause(rea
         values[:, 1] = 0.8 * values[:, 1] + np.where(first if real else speaking, 0.6, -0.6) * values[:, 0]
         return values
 
-    corpus = recordings(rng, 40, seconds=((16, 16),) * 2, talk=(0.85, 0.4), cue=cue)
+    corpus = recordings(rng, 60, seconds=((8, 8),) * 2, talk=(0.75, 0.55), cue=cue)
     found = judge(corpus, rng, generated=True)
-    assert (found.verdict, found.timing.explains) == ("leak" if real else "inconclusive", not real)
+    assert (found.verdict, found.set_up.explains) == ("leak" if real else "inconclusive", not real)
 
 
 def test_a_smile_that_comes_with_a_frown_for_one_group_is_a_leak():

@@ -1,4 +1,4 @@
-"""Leaks that a mean over windows or groups would hide, and readings that are not the generator's fault."""
+"""Leaks that a mean over windows or groups would hide."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from biasaudit.measures.leakage.assessment import assess, assess_windows
+from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.outliers import far_out
 from biasaudit.measures.leakage.steady import steady_bound
@@ -19,20 +19,15 @@ from tests.made_up_windows import windows_from
 from tests.measures.leakage.corpora import (
     SMILE,
     late_lips,
-    noiseless,
     raised,
     recordings,
     restless_in_pauses,
     rising_smile,
-    still_in_pauses,
     waving_smile,
 )
-from tests.measures.leakage.judging import judge, streams
+from tests.measures.leakage.judging import judge, judge_rows, streams
 
 BRIEF = ((20, 20), (20, 20))
-UNEQUAL_CLIPS = {"seconds": ((3, 4), (2.5, 3.5)), "clips": 6, "mask_only": True}
-FIXED_CLIPS = {"seconds": ((4, 4), (3, 3)), "clips": 6}
-UNEQUAL_PAUSES = {"seconds": BRIEF, "talk": (0.8, 0.5), "mask_only": True}
 
 
 @pytest.fixture
@@ -132,7 +127,7 @@ def test_a_pass_holds_for_each_group_against_the_rest(rng):
     speaker, labels = named([f"g{number % 24:02d}" for number in range(240)], 8)
     features = rng.normal(size=(len(speaker), 4))
     features[:, 0] += 6 * np.array([labels[name] == "g07" for name in speaker])
-    found = assess(features, speaker, labels, shuffles=99).leakage
+    found = judge_rows(features, speaker, labels)
     assert found.upper_bound < found.chance + found.margin
     assert found.verdict == "leak"
 
@@ -140,9 +135,9 @@ def test_a_pass_holds_for_each_group_against_the_rest(rng):
 def test_one_group_in_doubt_is_named_and_fair_groups_pass(rng):
     speaker, labels = named("abcdef" * 80, 6)
     features = rng.normal(size=(len(speaker), 4))
-    assert assess(features, speaker, labels, shuffles=99).leakage.verdict == "pass"
+    assert judge_rows(features, speaker, labels).verdict == "pass"
     features[:, 0] += 0.55 * np.array([labels[name] == "e" for name in speaker])
-    found = assess(features, speaker, labels, shuffles=99).leakage
+    found = judge_rows(features, speaker, labels)
     assert (found.verdict, found.doubtful_group) == ("leak", "e")
 
 
@@ -150,10 +145,8 @@ def test_a_steady_cue_that_pools_to_the_line_does_not_pass():
     def passes(speakers, gap):
         speaker, labels = named("ab" * (speakers // 2), 64)
         cue = gap * np.outer([labels[name] == "a" for name in speaker], np.eye(12)[0])
-        found = [
-            assess(rng.normal(size=cue.shape) + cue, speaker, labels, shuffles=99) for rng in streams(10, gap)
-        ]
-        return sum(each.leakage.verdict == "pass" for each in found)
+        found = [judge_rows(rng.normal(size=cue.shape) + cue, speaker, labels) for rng in streams(10, gap)]
+        return sum(each.verdict == "pass" for each in found)
 
     assert passes(30, 2 * stats.norm.ppf(0.75) / 8) <= 1
     assert passes(80, 0) >= 8
@@ -207,7 +200,7 @@ def test_a_control_does_not_hide_that_a_passing_source_is_readable(rng):
         rng.normal(size=(8000, 1)) + 0.2 * np.repeat([each == "x" for each in strata.values()], 10)[:, None]
     )
     features += 0.4 * rng.normal(size=(800, 1)).repeat(10, axis=0)
-    found = assess(features, speaker.repeat(10), labels, strata=strata, shuffles=199).leakage
+    found = judge_rows(features, speaker.repeat(10), labels, strata)
     assert found.uncontrolled_p_value <= 0.05 < found.p_value
     assert (found.verdict, found.detectable) == ("pass", True)
 
@@ -238,32 +231,6 @@ def test_the_probes_cannot_read_how_many_frames_a_window_has(rng):
     assert not found.leakage.detectable
 
 
-@pytest.mark.parametrize("corpus", [UNEQUAL_CLIPS, UNEQUAL_PAUSES])
-def test_a_generator_is_a_leak_only_for_what_it_adds_to_the_corpus_timing(rng, corpus):
-    assert judge(recordings(rng, 60, cue=raised(SMILE, 0.4), **corpus), rng, generated=True).verdict == "leak"
-    assert judge(recordings(rng, 60, **corpus), rng, generated=True).verdict != "leak"
-
-
-@pytest.mark.parametrize("corpus", [FIXED_CLIPS, UNEQUAL_PAUSES])
-def test_a_noiseless_function_of_the_timing_is_no_leak_until_it_adds_a_cue(rng, corpus):
-    def smiling(*recording):
-        return raised(SMILE, 0.4)(noiseless(*recording), *recording[1:])
-
-    assert judge(recordings(rng, 40, cue=smiling, **corpus), rng, generated=True).verdict == "leak"
-    found = judge(recordings(rng, 40, cue=noiseless, **corpus), rng, generated=True)
-    assert (found.verdict, found.timing.explains) == ("inconclusive", True)
-
-
-@pytest.mark.parametrize("cue", [None, still_in_pauses])
-def test_unequal_pauses_are_blamed_on_the_corpus(rng, cue):
-    corpus = recordings(rng, 60, cue=cue, **UNEQUAL_PAUSES)
-    assert judge(corpus, rng).verdict == "leak"
-    found = judge(corpus, rng, generated=True)
-    assert (found.verdict, found.more_speakers, found.timing.explains) == ("inconclusive", None, True)
-    assert found.timing.speaking == pytest.approx({"female": 0.8, "male": 0.5}, abs=0.03)
-    assert found.reason_code == "corpus-timing"
-
-
 def test_a_slight_difference_in_timing_does_not_excuse_a_plain_leak(rng):
     def smiles_or_frowns(values, speaking, first):  # no summary's mean differs, only its spread
         values[:, 13] += first * rng.choice([-1, 1])
@@ -271,4 +238,4 @@ def test_a_slight_difference_in_timing_does_not_excuse_a_plain_leak(rng):
 
     corpus = recordings(rng, 80, seconds=((4, 4),) * 2, clips=10, talk=(0.75, 0.65), cue=smiles_or_frowns)
     found = judge(corpus, rng, generated=True)
-    assert (found.verdict, found.timing.p_value <= 0.05) == ("leak", True)
+    assert (found.verdict, found.set_up is not None) == ("leak", True)

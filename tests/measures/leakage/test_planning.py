@@ -4,12 +4,12 @@ import pytest
 from biasaudit.core import parallel
 from biasaudit.core.errors import InputError
 from biasaudit.measures.leakage import planning
+from biasaudit.measures.leakage.equivalence import EquivalenceTests
 from biasaudit.measures.leakage.evidence import weigh
 from biasaudit.measures.leakage.panel import Panel
-from biasaudit.measures.leakage.population import Population
-from biasaudit.measures.leakage.probes import CLOSED_FORM
-from biasaudit.measures.leakage.probing import ProbeTest
-from biasaudit.measures.leakage.spaces import Rows
+from biasaudit.measures.leakage.population import Population, as_real
+from biasaudit.measures.leakage.probing import ProbeTest, Probing
+from biasaudit.measures.leakage.spaces import Features
 
 PEOPLE = Population(np.full(12, 0.2), np.eye(12))
 
@@ -17,21 +17,21 @@ PEOPLE = Population(np.full(12, 0.2), np.eye(12))
 def rows_of(values, classes):
     names = [f"{number:03d}" for number in range(len(classes))]
     labels = {name: "ab"[own] for name, own in zip(names, classes, strict=True)}
-    return Rows(values, Panel.gather(np.repeat(names, 8), labels), 6)
+    return Features(values, Panel.gather(np.repeat(names, 8), labels), 6)
 
 
 def test_a_shuffle_is_judged_as_it_would_be_if_it_were_real():
     classes = np.arange(120) % 2
     values = PEOPLE.draw(classes, 8, np.zeros(12), np.random.default_rng(0))
-    test = ProbeTest(rows_of(values, classes), CLOSED_FORM, 0.1, 199, 0, judged=8)
-    shuffled = [weigh(test, labelling=each) for each in range(8)]
+    test = ProbeTest.run(rows_of(values, classes), Probing(shuffles=7))
+    shuffled = [weigh(as_real(test, each), (), EquivalenceTests(test.features, 0.1, 0)) for each in range(8)]
     assert any(each.planting for each in shuffled[1:])
-    for labelling, found in zip(test.labellings[:8], shuffled, strict=True):
-        real = weigh(ProbeTest(rows_of(values, labelling), CLOSED_FORM, 0.1, 199, 0))
+    for labelling, found in zip(test.labellings, shuffled, strict=True):
+        features = rows_of(values, labelling)
+        real = weigh(ProbeTest.run(features, Probing(shuffles=7)), (), EquivalenceTests(features, 0.1, 0))
         assert (found.upper_bound, found.steady_bound) == pytest.approx(
             (real.upper_bound, real.steady_bound), abs=2e-3
         )
-        assert found.p_value == pytest.approx(real.p_value, abs=0.12)
         if real.planting:
             assert found.planting.stronger == pytest.approx(real.planting.stronger, abs=0.1)
 

@@ -8,6 +8,7 @@ from biasaudit.measures.leakage.spectra import BAND_STARTS, FLOOR, band_spectra
 from biasaudit.measures.swap.assessment import assess_swap
 from biasaudit.motion.layout import OPENFACE
 from tests.made_up_windows import windows_from
+from tests.measures.leakage.judging import judge
 
 LAYOUT = OPENFACE.select(["pose_Rx", "pose_Ry"])
 
@@ -31,6 +32,15 @@ def test_band_shares_are_scipys_periodogram_on_the_valid_frames(frames):
     assert found[:-2:2] == pytest.approx(np.log(shares / shares.sum() + FLOOR), abs=1e-3)
     assert found[-2] == pytest.approx(values[0, :frames, 0].std() ** 0.5, rel=1e-4)
     assert found[1::2] == pytest.approx([np.log(FLOOR)] * len(BAND_STARTS) + [0])
+
+
+def test_a_tremor_that_only_the_spectrum_shows_is_a_leak():
+    rng, labels = np.random.default_rng(0), {str(number): "ab"[number % 2] for number in range(80)}
+    speakers = np.arange(800) // 10
+    windows = windows_from(trembling(rng, np.where(speakers % 2, 8.5, 6)), speakers, LAYOUT)
+    found = judge((windows, labels), rng)
+    assert (found.verdict, found.best_probe) == ("leak", "spectrum")
+    assert found.balanced_accuracy > max(each.upper_bound for each in found.probes if each.name != "spectrum")
 
 
 def test_the_swap_finds_a_tremor_whose_frequency_follows_the_voice():

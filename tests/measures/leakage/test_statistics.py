@@ -17,14 +17,19 @@ from biasaudit.measures.leakage.covariates import covariate, stratify
 from biasaudit.measures.leakage.intervals import BalancedMean
 from biasaudit.measures.leakage.panel import Panel, balanced_mean
 from biasaudit.measures.leakage.planning import typical_population
-from biasaudit.measures.leakage.planting import planted_signals, whitening_gain
+from biasaudit.measures.leakage.planting import planted_signals
 from biasaudit.measures.leakage.probes import CLOSED_FORM, read
-from biasaudit.measures.leakage.spaces import Fold, Rows
+from biasaudit.measures.leakage.separation import whitening_gain
+from biasaudit.measures.leakage.spaces import Features, Fold
 from biasaudit.measures.leakage.summaries import summarize
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.stats.effects import explained_share, hedges_g
 from tests.made_up_windows import windows_from
 from tests.measures.leakage.fitted_population import population_like
+
+
+def further(features):
+    return {"course": -features, "coupling": features**2, "spectrum": np.tile(np.abs(features), 3)}
 
 
 def panel_of(classes, windows=1, strata=None):
@@ -109,10 +114,10 @@ def test_a_batch_of_labellings_equals_refitting_each(name):
     panel, features = panel_of(np.arange(18) % 3, 5), rng.normal(size=(90, 12)).astype(np.float32)
     labellings = panel.shuffles(4, rng)
     alone = [
-        read([name], Rows(features, panel, 2, -features, features**2), each[None], 0)[0].accuracies[0]
+        read([name], Features(features, panel, 2, further(features)), each[None], 0)[0].accuracies[0]
         for each in labellings
     ]
-    assert read([name], Rows(features, panel, 2, -features, features**2), labellings, 0)[
+    assert read([name], Features(features, panel, 2, further(features)), labellings, 0)[
         0
     ].accuracies == pytest.approx(alone)
 
@@ -124,7 +129,7 @@ def test_a_scored_speakers_label_never_reaches_their_probe(name):
     flipped = panel.classes.copy()
     flipped[0] = 1
     before, after = (
-        read([name], Rows(features, panel, 1, -features, features**2), each[None], 0)[0].scores[0, 0]
+        read([name], Features(features, panel, 1, further(features)), each[None], 0)[0].scores[0, 0]
         for each in (panel.classes, flipped)
     )
     assert before + after == pytest.approx(1)
@@ -134,7 +139,7 @@ def test_a_scored_speakers_rows_never_reach_the_scaling():
     features = np.random.default_rng(0).normal(size=(60, 4)).astype(np.float32)
     changed = np.r_[features[:5] * 9 + 3, features[5:]]
     panel, held = panel_of(np.arange(12) % 2, 5), np.arange(12) == 0
-    folds = [Fold(Rows(each, panel, 1), held) for each in (features, changed)]
+    folds = [Fold(Features(each, panel, 1), held) for each in (features, changed)]
     for before, after in ([fold.ranked() for fold in folds], [fold.plain(distances=True) for fold in folds]):
         assert before.means == pytest.approx(after.means, abs=1e-5)
         assert before.covariances[0].matrix == pytest.approx(after.covariances[0].matrix, abs=1e-5)
@@ -143,7 +148,7 @@ def test_a_scored_speakers_rows_never_reach_the_scaling():
 
 def test_normal_scores_agree_with_scipys_ranks():
     values = np.random.default_rng(0).exponential(size=(200, 1)).round(1).astype(np.float32)
-    found = Fold(Rows(values, panel_of(np.arange(200) % 2), 1), np.zeros(200, bool)).ranked().means
+    found = Fold(Features(values, panel_of(np.arange(200) % 2), 1), np.zeros(200, bool)).ranked().means
     expected = stats.zscore(stats.norm.ppf((stats.rankdata(values) - 0.5) / 200))
     assert found[:, 0] == pytest.approx(expected, abs=0.1)
 
@@ -153,7 +158,7 @@ def test_the_linear_probe_agrees_with_scikit_learns_discriminant():
     classes = np.arange(2000) % 2
     features = (rng.normal(size=(2000, 4)) + classes[:, None] * [1, 0.5, 0, 0]) @ rng.normal(size=(4, 4))
     expected = LinearDiscriminantAnalysis().fit(features, classes).score(features, classes)
-    found = read(["linear"], Rows(features.astype(np.float32), panel_of(classes), 1), classes[None], 0)[0]
+    found = read(["linear"], Features(features.astype(np.float32), panel_of(classes), 1), classes[None], 0)[0]
     assert found.accuracies[0] == pytest.approx(expected, abs=0.015)
 
 
@@ -162,7 +167,7 @@ def test_planted_signals_have_the_size_of_the_margin(groups):
     rng = np.random.default_rng(0)
     covariance = 0.5 * np.eye(6) + 0.5
     features = rng.multivariate_normal(np.zeros(6), covariance, 6000).astype(np.float32)
-    output = Fold(Rows(features, panel_of(np.arange(60) % groups, 100), 2), np.zeros(60, bool)).ranked()
+    output = Fold(Features(features, panel_of(np.arange(60) % groups, 100), 2), np.zeros(60, bool)).ranked()
     shifts = planted_signals(output, groups, 2, 0.1, 80, rng).shifts
     distance = np.sqrt((shifts * np.linalg.solve(covariance, shifts.T).T).sum(axis=1))
     best = (1 + (groups - 1) * (2 * stats.norm.cdf(distance / 2) - 1)) / groups
@@ -243,7 +248,7 @@ def test_signals_keep_their_size_when_two_channels_move_as_one(seed):
     one = rng.normal(size=(600, 6)) + rng.normal(size=(600, 1))
     values = np.stack([3 * one, 2 * one, 0 * one], axis=2).reshape(600, -1).astype(np.float32)
     panel = panel_of(np.arange(300) % 2, windows=2)
-    output = Fold(Rows(values, panel, 6), np.zeros(300, bool)).ranked()
+    output = Fold(Features(values, panel, 6), np.zeros(300, bool)).ranked()
     shifts = planted_signals(output, 2, 6, 0.1, 20_000, rng).shifts
     assert not shifts[:, 2::3].any()
     assert shifts[:, ::3] == pytest.approx(shifts[:, 1::3], abs=1e-4)

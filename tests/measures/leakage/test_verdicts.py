@@ -10,11 +10,13 @@ from biasaudit.measures.leakage.assessment import assess, assess_windows
 from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.planning import plan, typical_population
 from biasaudit.measures.leakage.population import Population
+from biasaudit.measures.leakage.probing import Probing
+from biasaudit.measures.leakage.sample import Sample
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.report.phrases import phrase
 from tests.made_up_windows import windows_from
 from tests.measures.leakage.corpora import faint_but_steady, for_women, scaled, simulated
-from tests.measures.leakage.judging import judge, no_effect, ravdess, streams
+from tests.measures.leakage.judging import judge, judge_rows, no_effect, ravdess, streams
 
 FEW_COLUMNS = Population(np.full(12, 0.2), np.eye(12))
 
@@ -59,11 +61,11 @@ def test_no_leak_passes_and_a_leak_at_the_margin_does_not():
 
 
 def test_a_pass_says_when_a_smaller_leak_is_detectable(rng):
-    found = assess(*rows_of(rng, ["a", "b"] * 1500, gap=0.1, windows=3)).leakage
+    found = judge_rows(*rows_of(rng, ["a", "b"] * 1500, gap=0.1, windows=3))
     assert (found.verdict, found.detectable) == ("pass", True)
 
 
-def test_probes_too_weak_to_find_the_planted_signals_give_no_pass():
+def test_a_low_accuracy_is_no_pass_while_planted_leaks_look_no_different():
     people = typical_population()
     found = [people.verdict(np.arange(100) % 2, 16, np.zeros(168), rng) for rng in streams(4, "weak")]
     low = [each for each in found if each.upper_bound < 0.6 and not each.detectable]
@@ -125,13 +127,14 @@ def test_a_talkative_speaker_weighs_no_more(rng):
     features, speaker, labels = rows_of(rng, ["a", "b"] * 10, gap=0.5)
     again = np.r_[np.arange(200), np.tile(np.arange(10), 50)]
     once, often = (
-        assess(features[rows], speaker[rows], labels, probes=["linear"]) for rows in (slice(None), again)
+        assess(Sample(features[rows], speaker[rows]), labels, Probing(probes=["linear"]))
+        for rows in (slice(None), again)
     )
     assert often.scores == pytest.approx(once.scores)
 
 
 def test_one_woman_and_one_man_are_inconclusive_however_they_differ(rng):
-    found = assess(*rows_of(rng, ["female", "male"], gap=10, windows=300)).leakage
+    found = judge_rows(*rows_of(rng, ["female", "male"], gap=10, windows=300))
     assert (found.verdict, found.balanced_accuracy, found.speakers) == ("inconclusive", None, 2)
     assert found.reason_code == "small-groups" and found.more_to_pass == found.more_speakers > 10
 
@@ -139,7 +142,7 @@ def test_one_woman_and_one_man_are_inconclusive_however_they_differ(rng):
 def test_three_groups_with_a_tiny_one_and_a_missing_label(rng):
     features, speaker, labels = rows_of(rng, [*"abc" * 6, "d", "d", "a"], gap=2)
     del labels["s20"]
-    found = assess(features, speaker, labels).leakage
+    found = judge_rows(features, speaker, labels)
     assert (found.verdict, found.chance) == ("leak", pytest.approx(1 / 3))
     assert (found.groups, found.small_groups, found.unlabelled) == ({"a": 6, "b": 6, "c": 6}, {"d": 2}, 1)
 
@@ -152,7 +155,7 @@ def test_a_control_explains_a_leak_that_it_causes_but_not_another():
     def verdict(rng, gap, **options):
         features, speaker, labels = rows_of(rng, groups, gap=gap)
         features[:, 0] += 4 * old.repeat(10)
-        return assess(features, speaker, labels, shuffles=199, **options).leakage.verdict
+        return judge_rows(features, speaker, labels, **options).verdict
 
     assert {verdict(rng, 0) for rng in streams(3, "control")} == {"leak"}
     assert {verdict(rng, 2, strata=strata) for rng in streams(3, "control")} == {"leak"}
@@ -168,7 +171,7 @@ def test_a_learner_never_sees_the_speakers_that_it_scores_and_can_show_a_leak(rn
         assert np.bincount(classes, weights) == pytest.approx([len(train) / 2] * 2)
         return np.stack([~secret[test], secret[test]], axis=1)
 
-    found = assess(features, speaker, labels, learners={"oracle": knowing}).leakage
+    found = assess(Sample(features, speaker, learners={"oracle": knowing}), labels, Probing()).leakage
     assert (found.verdict, found.best_probe, found.balanced_accuracy) == ("leak", "oracle", 1)
 
 
@@ -200,8 +203,7 @@ def test_a_control_changes_the_p_value_alone():
     strata = {name: "xy"[(number + (number < 8)) % 2] for number, name in enumerate(names)}
     rows = rng.standard_normal((100, 20, 12)) + 0.02 * (np.arange(100) % 2)[:, None, None]
     free, controlled = (
-        assess(rows.reshape(-1, 12), np.repeat(names, 20), labels, strata=each, shuffles=199).leakage
-        for each in (None, strata)
+        judge_rows(rows.reshape(-1, 12), np.repeat(names, 20), labels, each) for each in (None, strata)
     )
     assert free.p_value != controlled.p_value
     assert free.planting is not None
