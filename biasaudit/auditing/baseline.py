@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from biasaudit.auditing.identity_changes import identity_failures
 from biasaudit.auditing.results import RESTATED, AuditResult, Changes, Direction, SourceAudit, VerdictChange
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.results import Estimate, Finding, NotApplicable
@@ -48,7 +49,8 @@ def check_baseline(baseline: AuditResult, corpus: str) -> None:
             f"The baseline was made by biasaudit {made_by}, whose probes and voices differ from those of "
             f"{__version__}, so an unchanged generator could fail. {AGAIN}"
         )
-    if not any(reading.scores for reading in _readings(baseline).values()):
+    scored = any(reading.scores for reading in _readings(baseline).values())
+    if not (scored or any(source.identities for source in baseline.sources)):
         raise InputError(f"The baseline holds no scores, as it had too few speakers. {AGAIN}")
 
 
@@ -86,7 +88,11 @@ def compare(before: AuditResult, after: AuditResult) -> Changes:
         new_findings=new_findings,
         gone_findings=_findings_only_in(before, after),
         notes=tuple(notes),
-        failures=(*_worse(verdicts, new_findings, after), *_without_counterpart(old, new, after)),
+        failures=(
+            *_worse(verdicts, new_findings, after),
+            *_without_counterpart(old, new, before, after),
+            *identity_failures(before, after),
+        ),
     )
 
 
@@ -143,11 +149,14 @@ def _worse(
             yield f"{finding.source or 'The corpus'} is newly blocked by {finding.code}. {finding.seen}"
 
 
-def _without_counterpart(old: Readings, new: Readings, after: AuditResult) -> Iterator[str]:
+def _without_counterpart(
+    old: Readings, new: Readings, before: AuditResult, after: AuditResult
+) -> Iterator[str]:
     """What the baseline cannot excuse: a generator or a leak that it lacks, and a verdict that is gone."""
     for source in (each for each in after.sources if each.gated):
         had, has = ({question for name, question in each if name == source.name} for each in (old, new))
-        if not any(old[source.name, question].scores for question in had):
+        had_identities = any(each.identities for each in before.sources if each.name == source.name)
+        if not (had_identities or any(old[source.name, question].scores for question in had)):
             if after.failures_of(source):
                 yield f"{source.name} has no counterpart in the baseline, and does not pass. {RENAME}"
             continue

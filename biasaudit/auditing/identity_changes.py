@@ -8,18 +8,25 @@ from collections.abc import Iterator
 
 from scipy.special import ndtri
 
-from biasaudit.auditing.results import SourceAudit
+from biasaudit.auditing.results import AuditResult, SourceAudit
 from biasaudit.measures.identities.results import IdentityEffect, IdentityVerdict
 
 TOLD_APART = ("few-groupings", "like-other-groupings")
 """The reasons for which a verdict is inconclusive although the groups plainly differ."""
 
 
-def identity_failures(before: SourceAudit | None, after: SourceAudit) -> Iterator[str]:
-    """Why `--baseline` fails for this generator. With nothing earlier to compare, identities must pass."""
+def identity_failures(before: AuditResult, after: AuditResult) -> Iterator[str]:
+    """Why `--baseline` fails. With nothing earlier to compare them with, identities must pass."""
+    earlier = {source.name: source for source in before.sources}
+    for source in after.sources:
+        if source.gated:
+            yield from _failures(earlier.get(source.name), source)
+
+
+def _failures(before: SourceAudit | None, after: SourceAudit) -> Iterator[str]:
     old = {each.attribute: each for each in before.identity_verdicts} if before else {}
     new = {each.attribute: each for each in after.identity_verdicts}
-    for attribute in old.keys() - new.keys():
+    for attribute in sorted(old.keys() - new.keys()):
         yield f"{after.name} had its identities tested for {attribute} in the baseline, and has not now."
     for attribute, found in new.items():
         subject, earlier = f"The verdict on the {attribute} of {after.name}'s identities", old.get(attribute)

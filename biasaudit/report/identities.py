@@ -21,12 +21,12 @@ def identity_tables(result: AuditResult) -> list[Table]:
 
 
 def _tables(found: IdentityVerdict) -> Iterator[Table]:
-    rank = f"{found.rank} of {found.groupings:,}" if found.groupings > 1 else None
-    figures = accuracy_of(found), rank, if_measured(found, found.p_value), found.known_accuracy
+    rank = (found.rank, found.groupings) if found.groupings > 1 else (None, None)
+    figures = accuracy_of(found), *rank, if_measured(found, found.p_value), found.known_accuracy
     yield Table(
         "identities",
         "The same speech as each identity",
-        ["Attribute", VERDICT, ACCURACY, "Rank", P, share("If known"), "Identities", "Utterances"],
+        ["Attribute", VERDICT, ACCURACY, "Rank", "Of", P, share("If known"), "Identities", "Utterances"],
         [[found.attribute, found.verdict, *figures, found.speakers, found.utterances]],
         "The accuracy is on identities that the probe never saw, except for a pass that rests on probes that "
         "know them. “If known” is the accuracy of those probes. The rank is that of the real grouping, among "

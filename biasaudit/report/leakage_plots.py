@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.results import Judgement
 from biasaudit.report.figures import INK, MUTED, Figure, Trace, axis, plain, plot, row_layout, scatter
 from biasaudit.report.wording import percent
@@ -42,6 +43,8 @@ def verdict_plot(
         caption += (
             " A leak is decided by its own test, which is sharper than the bar that reaches chance here."
         )
+    if any(isinstance(each, IdentityVerdict) for _, each in rows):
+        caption += " For identities, the unit is the identity, or the utterance if they look alike."
     return Figure(name, drawn, caption, height=100 + ROW_HEIGHT * len(rows))
 
 
