@@ -5,6 +5,7 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
+from biasaudit.auditing.moments import clearest_frames
 from biasaudit.auditing.playback import Drawing, Faces, PlayerClip, Trace
 from biasaudit.auditing.point_cloud import moving_channels, point_cloud, poses
 from biasaudit.auditing.pseudonyms import Pseudonyms
@@ -23,7 +24,8 @@ from biasaudit.stats.sums import mean_by
 
 MOST_CLIPS = 4
 MOST_FRAMES = 8 * FPS
-MOST_TRACES, MOST_TRACES_UNDER_A_DRAWING = 6, 2
+LEAD_IN = 2 * FPS
+MOST_TRACES, MOST_TRACES_UNDER_A_DRAWING = 6, 3
 Scene = tuple[Recording, Mapping[str, Track]]
 """A recording, and the tracks to play side by side, each under the name of its pane."""
 Series = dict[str, np.ndarray]
@@ -59,12 +61,18 @@ def player(
 ) -> Faces:
     """What a player needs for these scenes.
 
-    The `telling` channels, of all panes or of each, are traced first, and are marked on a mesh.
+    The `telling` channels, of all panes or of each, are traced first, and are marked on a mesh. Each clip
+    is cut around the moment at which the first of them shows best.
     """
     by_pane: dict[str, list[Track]] = {}
-    for _, tracks in shown:
+    moments = _moments(shown, telling)
+    starts = [
+        max(min((moment or 0) - LEAD_IN, min(map(len, tracks.values())) - MOST_FRAMES), 0)
+        for moment, (_, tracks) in zip(moments, shown, strict=True)
+    ]
+    for start, (_, tracks) in zip(starts, shown, strict=True):
         for pane, track in tracks.items():
-            by_pane.setdefault(pane, []).append(_start(track))
+            by_pane.setdefault(pane, []).append(_excerpt(track, start))
     joined = {pane: _joined(tracks) for pane, tracks in by_pane.items()}
     told = telling if isinstance(telling, Mapping) else dict.fromkeys(joined, telling)
     drawings, parts = {}, {}
@@ -72,7 +80,7 @@ def player(
         # Panes of one layout trace the same channels on the same scale.
         panes = [name for name, each in joined.items() if each.layout == whole.layout]
         alike = track_in_angles(_joined([joined[name] for name in panes]))
-        drawing = _drawing(whole.layout, alike, [channel for name in panes for channel in told.get(name, ())])
+        drawing = _drawing(whole.layout, alike, [told.get(name, ()) for name in panes])
         series = _posed(whole)
         if isinstance(whole.layout, MeshLayout):
             cloud = point_cloud(whole, whole.layout, told.get(pane, ()))
@@ -92,10 +100,12 @@ def player(
             recording=names.recordings([recording.id])[0],
             speaker=names.speakers([recording.speaker])[0],
             group=(labels or {}).get(recording.speaker, ""),
-            speaking=recording.speaking()[:MOST_FRAMES].tolist(),
+            speaking=recording.speaking()[start : start + MOST_FRAMES].tolist(),
+            start=start,
+            opens_at=None if moment is None else moment - start,
             tracks={pane: next(parts[pane]) for pane in tracks},
         )
-        for recording, tracks in shown
+        for (recording, tracks), start, moment in zip(shown, starts, moments, strict=True)
     )
     return Faces(clips=clips, averages=dict(averages or {}), drawings=drawings)
 
@@ -115,11 +125,22 @@ def averages(windows: Windows, labels: Mapping[str, str]) -> dict[str, dict[str,
     }
 
 
-def _start(track: Track) -> Track:
-    """The track's start. Through a gap, it holds still."""
-    valid = track.valid[:MOST_FRAMES]
+def _moments(
+    shown: Sequence[Scene], telling: Sequence[str] | Mapping[str, Sequence[str]]
+) -> list[int | None]:
+    """Of several panes with a telling channel, the last leads, as the generators follow the recordings."""
+    leads = list(telling.items()) if isinstance(telling, Mapping) else [(None, telling)]
+    for pane, channels in reversed(leads):
+        if channels:
+            return clearest_frames([tracks for _, tracks in shown], channels[0], pane)
+    return [None] * len(shown)
+
+
+def _excerpt(track: Track, start: int) -> Track:
+    """Through a gap, it holds still."""
+    valid = track.valid[start : start + MOST_FRAMES]
     held = np.maximum.accumulate(np.where(valid, np.arange(len(valid)), valid.argmax()))
-    return Track(track.values[held], np.ones(len(held), bool), track.layout)
+    return Track(track.values[start + held], np.ones(len(held), bool), track.layout)
 
 
 def _joined(tracks: Sequence[Track]) -> Track:
@@ -127,8 +148,13 @@ def _joined(tracks: Sequence[Track]) -> Track:
     return Track(values, np.ones(len(values), bool), tracks[0].layout)
 
 
-def _drawing(layout: Layout, angles: Track, telling: Sequence[str]) -> Drawing:
-    """A stick figure or a face where the layout has one, and traces of what those cannot show."""
+def _drawing(layout: Layout, angles: Track, told: Sequence[Sequence[str]]) -> Drawing:
+    """A stick figure or a face where the layout has one, and traces of what those cannot show.
+
+    `told` has the telling channels of each pane. The first of each is traced even if it is drawn.
+    """
+    named = [channels[0] for channels in reversed(told) if channels and channels[0] in angles.channels]
+    telling = [channel for channels in told for channel in channels]
     drawn = set(puppet.face_channels(angles.layout))
     if isinstance(layout, MeshLayout):
         drawn = {*moving_channels(layout)} - {*telling}
@@ -139,7 +165,7 @@ def _drawing(layout: Layout, angles: Track, telling: Sequence[str]) -> Drawing:
     spread = angles.values.std(axis=0, dtype=float) / angles.layout.units
     moving = [angles.channels[place] for place in np.argsort(-spread, kind="stable") if spread[place] > 1e-6]
     first = [name for name in (*telling, *angles.layout.mouth) if name in moving]
-    rest = [name for name in dict.fromkeys([*first, *moving]) if name not in drawn]
+    rest = [*dict.fromkeys([*named, *(name for name in (*first, *moving) if name not in drawn)])]
     traces = []
     for name in rest[:MOST_TRACES_UNDER_A_DRAWING] if drawn else (rest or angles.channels)[:MOST_TRACES]:
         channel, values = angles.layout[name], angles.values[:, angles.layout.index(name)]

@@ -39,13 +39,17 @@ class Drawing(Frozen):
 
 
 class PlayerClip(Frozen):
-    """The start of one recording."""
+    """A few seconds of one recording."""
 
     recording: str
     speaker: str
     group: str
     """Empty without labels."""
     speaking: tuple[bool, ...]
+    start: int = 0
+    """The frame of the recording at which the clip begins."""
+    opens_at: int | None = None
+    """The frame of the clip at which the difference shows best."""
     tracks: dict[str, dict[str, tuple[float, ...]]]
     """By pane, the series that pose its drawing, at 25 fps. In OpenFace's layout they are the channels as
     delivered. A pane that lacks the recording is absent."""

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS
-from biasaudit.core.errors import InputError, listing
+from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.core.groups import fold
 from biasaudit.core.progress import log
 from biasaudit.core.results import Note
@@ -22,7 +22,7 @@ from biasaudit.corpus.conditions import measured_audio
 from biasaudit.corpus.corpus import Corpus, Recording, in_order
 from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.signatures import recording_signatures, signature, speakers_heard
-from biasaudit.corpus.swapped import Swapped
+from biasaudit.corpus.swapped import PREFIX, Swapped
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.meshes import MeshFit, reduced
 from biasaudit.generators.models.record import TrainingRecord
@@ -163,10 +163,16 @@ class Output:
         return replace(cut(self.recordings, self.track, self.layout), conditions=conditions)
 
     def noting(self, code: str, text: str, ids: Iterable[str]) -> "Output":
-        """With a note about these recordings, which is also logged, if there are any."""
-        if not (names := tuple(sorted(set(ids)))):
+        """With a note about these recordings, which is also logged, if there are any.
+
+        Changed voices are only counted, since they are no recordings of the corpus.
+        """
+        if not (concerned := set(ids)):
             return self
-        log.warning("%s: %s (%d: %s)", self.name, text, len(names), listing(names))
+        names = tuple(sorted(name for name in concerned if not name.startswith(PREFIX)))
+        if changed := len(concerned) - len(names):
+            text += f" That {'also ' if names else ''}concerns {counted(changed, 'changed voice')}."
+        log.warning("%s: %s%s", self.name, text, f" ({len(names)}: {listing(names)})" if names else "")
         note = Note(code=code, text=text, count=len(names), recordings=names)
         return replace(self, notes=(*self.notes, note))
 

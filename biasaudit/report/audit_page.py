@@ -1,5 +1,6 @@
 """The audit's page and tables."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from biasaudit.report.leakage_plots import verdict_plot
 from biasaudit.report.leakage_tables import by_part, largest_effects, leakage_tables, origin_rows
 from biasaudit.report.motion_tables import motion_tables
 from biasaudit.report.page import render_page
-from biasaudit.report.paper.files import paragraphs
+from biasaudit.report.paper.files import drawn_figures, paragraphs, references
 from biasaudit.report.paper.references import as_text
 from biasaudit.report.stored_words import with_words
 from biasaudit.report.study import render_study, study_tables
@@ -25,8 +26,10 @@ from biasaudit.report.tables import Table
 from biasaudit.report.verdicts import BLIND_SPOT
 
 
-def render_audit(result: AuditResult, theme: Path | None = None) -> str:
-    """The report, as one HTML file's text."""
+def render_audit(
+    result: AuditResult, theme: Path | None = None, paper: Mapping[Path, str | bytes] = {}
+) -> str:
+    """The report, as one HTML file's text. It shows the figures that are among the `paper`'s files."""
     result = with_words(result)
     unit = next((found.unit for _, found in sources.swaps(result) if not result.labelled), "speaker")
     origins = [(name, each) for name, each in origin_rows(result) if not isinstance(each, NotApplicable)]
@@ -40,6 +43,8 @@ def render_audit(result: AuditResult, theme: Path | None = None) -> str:
         headline=headline(result),
         hints=hints(result),
         paragraphs={name: list(map(as_text, parts)) for name, parts in paragraphs(result).items()},
+        references=references(result),
+        print_figures=drawn_figures(result, paper),
         other_changes=other_changes,
         origin_reading=origin_reading,
         tables={table.name: table for table in _own_tables(result)},

@@ -23,7 +23,7 @@ from biasaudit.report.figures import (
     scatter,
 )
 from biasaudit.report.leakage_tables import size_of
-from biasaudit.report.sources import blockers, grouped_leakage, groups, label
+from biasaudit.report.sources import blockers, groups, label, leading_verdict
 from biasaudit.report.wording import counted, joined, sentence
 
 MOST_IN_LEGEND = 12
@@ -59,11 +59,11 @@ def tradeoff_plot(result: AuditResult) -> Figure | NotApplicable:
     points: dict[str, list[Trace]] = {}
     guides, left_out = set(), []
     for index, source in enumerate(result.sources):
-        leakage = grouped_leakage(result, source)
-        if leakage.balanced_accuracy is None or not isinstance(source.quality, Quality):
+        leakage = leading_verdict(result, source)
+        if leakage is None or not isinstance(source.quality, Quality):
             left_out.append(source.name)
             continue
-        accuracy = Estimate(value=leakage.balanced_accuracy, interval=leakage.interval)
+        accuracy = Estimate(value=leakage.balanced_accuracy or 0, interval=leakage.interval)
         guides |= {(leakage.chance, "solid"), (leakage.chance + leakage.margin, "5px,4px")}
         name = f"{label(source)}: {leakage.verdict}" + (", blocked" if blockers(result, source) else "")
         for row in source.quality.measures:
@@ -73,9 +73,10 @@ def tradeoff_plot(result: AuditResult) -> Figure | NotApplicable:
         return NotApplicable(
             not_applicable="No source has both an accuracy and a measure of quality to plot."
         )
+    what = "Leakage" if result.labelled else "The voice swap"
     upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "opacity": 1}
     layout = {
-        "xaxis": axis("Leakage (balanced accuracy)", tickformat=".0%", zeroline=False, ticklabelstandoff=10),
+        "xaxis": axis(f"{what} (balanced accuracy)", tickformat=".0%", zeroline=False, ticklabelstandoff=10),
         "shapes": [
             upright | {"x0": x, "x1": x, "line": {"color": MUTED, "dash": dash, "width": 1.5}}
             for x, dash in sorted(guides)
@@ -88,7 +89,7 @@ def tradeoff_plot(result: AuditResult) -> Figure | NotApplicable:
         if key in points
     }
     caption = (
-        "Leakage against quality, with 95% intervals over speakers. The solid line is chance and the dashed "
+        f"{what} against quality, with 95% intervals over speakers. The solid line is chance and the dashed "
         "one chance plus the margin. No one measure is quality: a fit to speech of 0 is motion that ignores "
         "the speech, but 1 is a copy of its loudness, which people are far from."
     )

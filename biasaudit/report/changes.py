@@ -12,7 +12,7 @@ READINGS = {"more": "leaks more", "less": "leaks less", None: "no change shown"}
 
 def change_lines(changes: Changes) -> list[str]:
     """A line for each verdict, and then for all else that differs."""
-    return [*map(_line, changes.verdicts), *other_changes(changes)]
+    return [*map(change_line, changes.verdicts), *other_changes(changes)]
 
 
 def other_changes(changes: Changes) -> list[str]:
@@ -24,7 +24,7 @@ def other_changes(changes: Changes) -> list[str]:
     return [*lines, *changes.notes]
 
 
-def _line(change: VerdictChange) -> str:
+def change_line(change: VerdictChange) -> str:
     before, after = (
         f"{verdict} ({'not measured' if accuracy is None else percent(accuracy, 1)})"
         for verdict, accuracy in zip(change.verdicts, change.accuracies, strict=True)

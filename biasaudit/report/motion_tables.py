@@ -73,7 +73,7 @@ def _classifier(scores: Mapping[str, ClassifierScore | NotApplicable]) -> Iterat
     shares = [share(title, 2) for title in ("Accuracy", "Weighted F1", "Balanced accuracy")]
     yield Table(
         "table1_classifier",
-        "Table 1. The frozen classifier on each source",
+        "The frozen classifier on each source, as in Table 1 of Delbosc et al.",
         ["Source", *shares, "Speakers", "Windows"],
         _rows(scores, lambda s: (s.accuracy, s.f1, s.balanced_accuracy, s.speakers, s.windows)),
         note + _notes(known),
@@ -97,7 +97,7 @@ def _group_distance(distances: Mapping[str, GroupDistance | NotApplicable]) -> I
     by_channel = {name: {row.channel: row.between for row in each.channels} for name, each in known.items()}
     yield Table(
         "table2_group_distance",
-        "Table 2. DTW distance between the groups",
+        "DTW distance between the groups, as in Table 2 of Delbosc et al.",
         ["Source", "Between groups", "Within a group", Column("Excess", 3), P, "Speakers"],
         _rows(distances, lambda d: (d.between, d.within, d.excess, d.p_value, sum(d.speakers.values()))),
         "Between groups is the paper's figure; it falls for any source that moves less. Within a group is "
@@ -124,7 +124,7 @@ def _recording_distance(distances: Mapping[str, RecordingDistance | NotApplicabl
     known = {name: each for name, each in distances.items() if isinstance(each, RecordingDistance)}
     yield Table(
         "table3_recording_distance",
-        "Table 3. DTW distance to the recordings",
+        "DTW distance to the recordings, as in Table 3 of Delbosc et al.",
         ["Source", "Generated", "Static agent", "Speakers", "Recordings"],
         _rows(distances, lambda d: (d.generated, d.static, d.speakers, d.recordings)),
         "Lower is closer. The static agent holds every channel at 0, on the same recordings. Intervals are "

@@ -63,6 +63,7 @@ def clips_json(faces: Faces, names: Sequence[str]) -> Markup:
     """Each clip's tracks in the order of `names`, with null for a pane that lacks the clip."""
     clips = [
         {"speaking": list(map(int, clip.speaking)), "tracks": list(map(clip.tracks.get, names))}
+        | clip.model_dump(include={"start", "opens_at"})
         for clip in faces.clips
     ]
     return script_json({"fps": FPS, "clips": clips})

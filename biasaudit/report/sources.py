@@ -162,6 +162,12 @@ def grouped_leakage(result: AuditResult, source: SourceAudit) -> Leakage:
     return next((each for each in source.attributes if each.attribute == result.attribute), source).leakage
 
 
+def leading_verdict(result: AuditResult, source: SourceAudit) -> Judgement | None:
+    """The measured verdict that a source's quality is plotted against: by labels, or else the swap's."""
+    found = grouped_leakage(result, source) if result.labelled else source.swap
+    return found if found and found.balanced_accuracy is not None else None
+
+
 def groups(result: AuditResult) -> list[str]:
     """The groups that the tables and figures show."""
     labels = [each for each in result.corpus.labels if each.attribute == result.attribute]

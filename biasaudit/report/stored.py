@@ -85,7 +85,7 @@ def report_files(result: Result, page: Path, theme: Path | None) -> dict[Path, s
         from biasaudit.report.paper.files import paper_files
 
         others = paper_files(result, page.parent)
-        html, tables = render_audit(result, theme), audit_tables(result)
+        html, tables = render_audit(result, theme, others), audit_tables(result)
     elif isinstance(result, StudyResult):
         from biasaudit.report.study import render_study, study_tables, study_texts
 

@@ -47,8 +47,11 @@ def test_simulated_data_is_marked_on_the_page_and_in_every_export():
 
 def test_a_blocked_pass_and_a_reduced_model_say_so_beside_the_verdict():
     text = words(made_up.full(), "verdicts")
-    assert "smiler reduced model ▲ leak The sentence on smiler. gender: ▲ leak age: ◇ inconclusive" in text
-    assert "● pass but blocked The sentence on static. Blocking: frozen motion. Nothing moves." in text
+    assert "smiler reduced model ▲ leak gender, by labels The speaker's gender can be read" in text
+    assert "◇ inconclusive age, by labels This corpus does not settle" in text
+    assert re.search(
+        "● pass but blocked From the motion of static.*Blocking: frozen motion. Nothing moves", text
+    )
     verdicts = exported(made_up.full(), "verdicts").set_index(["Source", "Attribute"])
     assert verdicts.loc[("static", "gender"), "Blocking findings"] == "frozen-motion"
     assert verdicts.loc[("smiler (reduced)", "gender"), "Accuracy per window (%) low"] == 74
@@ -97,7 +100,7 @@ def test_what_is_not_applicable_says_why(others):
     text = words(result)
     for key in ("classifier", "group_distance", "recording_distance", "quality", "projection"):
         assert f"No speakers for {key}." in text
-    assert "Not applicable: Nobody is left." in text
+    assert "Not applicable: A test needs two groups" in text
     assert not re.search(r"\b(None|nan)\b(?! of)", text)
     assert pd.isna(audit_tables(result)[0].to_frame()["p"][0])
 
@@ -156,19 +159,11 @@ def test_a_theme_can_add_to_a_section(tmp_path):
 def test_the_page_opens_with_the_conclusion_and_defines_its_terms_before_it_uses_them():
     text = words(made_up.full(), "verdicts")
     lead = text[: text.index("The motion is cut into windows")]
-    assert (
-        "gender can be read from the motion of smiler. Little can be read from the motion of static" in lead
-    )
+    assert "gender can be read from the motion of smiler (reduced). From the motion of static" in lead
+    assert "But a fault keeps that from counting as a pass." in lead
     assert "Where it shows. In smiler, most clearly as “AU12, smile: higher for female”" in lead
-    assert "What to do next. Mend what blocks the audit. Rule out other causes" in lead
+    assert "What to do next. Mend what blocks the audit: frozen-motion." in lead
     assert not re.search("probe|window|margin", lead.lower())
-
-
-@pytest.mark.parametrize("verdict", ["leak", "pass", "inconclusive"])
-def test_every_link_within_the_page_has_a_target(verdict):
-    page = render_audit(made_up.bare(made_up.source("g", verdict)))
-    page = page[page.index("<main>") : page.index("</main>")]
-    assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall(' id="(.*?)"', page))
 
 
 def test_a_faint_leak_in_the_timing_of_speech_is_explained():

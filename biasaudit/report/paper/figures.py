@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from biasaudit.auditing.results import AuditResult
+from biasaudit.auditing.results import AuditResult, SourceAudit
 from biasaudit.core.results import Estimate
-from biasaudit.measures.leakage.results import ChannelTest, Leakage
+from biasaudit.measures.leakage.results import SMALLEST_SIZE, ChannelTest, Judgement
 from biasaudit.measures.results import Quality
-from biasaudit.measures.swap.results import Swap
 from biasaudit.report.leakage_tables import accuracy_of, size_of
-from biasaudit.report.sources import blockers, grouped_leakage, label, readings, swaps, verdicts
+from biasaudit.report.sources import blockers, label, leading_verdict, readings, swaps, verdicts
 from biasaudit.report.wording import percent
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def _verdicts(result: AuditResult) -> Iterator[PrintFigure]:
     for source, name, found in readings(result):
         estimate = accuracy if isinstance(accuracy := accuracy_of(found), Estimate) else None
         value = percent(estimate.value) if estimate else "not measured"
-        text = f"{name}: {found.verdict}{', blocked' * bool(blockers(result, source))} ({value})"
+        text = f"{name}: {found.verdict}{_blocked(result, source)} ({value})"
         band = (found.chance, found.chance + found.margin)
         rows.append(Row(text, estimate, VERDICT_MARKS[found.verdict], band))
 
@@ -74,6 +73,10 @@ def _verdicts(result: AuditResult) -> Iterator[PrintFigure]:
     yield PrintFigure("verdicts", caption, _height(rows), draw)
 
 
+def _blocked(result: AuditResult, source: SourceAudit) -> str:
+    return ", blocked" if blockers(result, source) else ""
+
+
 def _effects(result: AuditResult) -> Iterator[PrintFigure]:
     located = [(name, audit.effects) for name, audit in verdicts(result) if audit.effects]
     what = "The clearest differences between the groups in each source, with 95% intervals over speakers."
@@ -81,7 +84,11 @@ def _effects(result: AuditResult) -> Iterator[PrintFigure]:
 
 
 def _swap(result: AuditResult) -> Iterator[PrintFigure]:
-    located = [(label(source), swap.changes) for source, swap in swaps(result) if swap.changes]
+    located = [
+        (label(source), changes)
+        for source, swap in swaps(result)
+        if (changes := [each for each in swap.changes if abs(each.size) >= SMALLEST_SIZE])
+    ]
     what = "The largest changes when only the voice is swapped, with 95% intervals."
     return _sizes("swap", what, "High minus low voice (standard deviations)", located)
 
@@ -116,11 +123,9 @@ def _tradeoff(result: AuditResult) -> Iterator[PrintFigure]:
     what = "Leakage" if result.labelled else "The voice swap"
     for key, title in QUALITY_AXES.items():
         points = [
-            (f"{label(source)}{', blocked' * bool(blockers(result, source))}", found, row.overall)
+            (f"{label(source)}{_blocked(result, source)}", found, row.overall)
             for source in result.sources
-            if isinstance(source.quality, Quality)
-            and (found := grouped_leakage(result, source) if result.labelled else source.swap)
-            and found.balanced_accuracy is not None
+            if isinstance(source.quality, Quality) and (found := leading_verdict(result, source))
             for row in source.quality.measures
             if row.key == key and isinstance(row.overall, Estimate)
         ]
@@ -170,7 +175,7 @@ def _draw_rows(rows: Sequence[Row], title: str, axes: "Axes") -> None:
 
 
 def _draw_points(
-    points: Sequence[tuple[str, Leakage | Swap, Estimate]], what: str, title: str, axes: "Axes"
+    points: Sequence[tuple[str, Judgement, Estimate]], what: str, title: str, axes: "Axes"
 ) -> None:
     for band in {(found.chance, found.chance + found.margin) for _, found, _ in points}:
         axes.axvspan(*band, color="0.88", linewidth=0)

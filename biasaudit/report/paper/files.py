@@ -1,7 +1,9 @@
 """The files that hold a paper's parts."""
 
+import base64
 import io
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 from biasaudit.auditing.results import AuditResult
@@ -35,6 +37,25 @@ def paragraphs(result: AuditResult) -> dict[str, list[Paragraph]]:
     }
 
 
+def references(result: AuditResult) -> str:
+    """The BibTeX entries of what the paragraphs cite."""
+    texts = paragraphs(result)
+    entries = bibliography([*texts["methods"], *texts["results"]], result.provenance.versions["biasaudit"])
+    return f"% For an audit of {MARK.lower()}.\n\n{entries}" if result.simulated else entries
+
+
+def drawn_figures(result: AuditResult, files: Mapping[Path, str | bytes]) -> list[tuple[PrintFigure, str]]:
+    """Each figure among the `paper_files`, with its SVG as an address that holds the image."""
+    images = {
+        path.stem: each for path, each in files.items() if path.suffix == ".svg" and isinstance(each, bytes)
+    }
+    return [
+        (figure, f"data:image/svg+xml;base64,{base64.b64encode(images[figure.name]).decode()}")
+        for figure in print_figures(result)
+        if figure.name in images
+    ]
+
+
 def paper_files(result: AuditResult, folder: Path) -> dict[Path, str | bytes]:
     """The paragraphs as text and LaTeX, what they cite, and each figure with its caption."""
     files: dict[Path, str | bytes] = {}
@@ -42,8 +63,7 @@ def paper_files(result: AuditResult, folder: Path) -> dict[Path, str | bytes]:
     for name, parts in texts.items():
         files[folder / f"{name}.txt"] = "\n\n".join(map(as_text, parts)) + "\n"
         files[folder / f"{name}.tex"] = "\n\n".join(map(as_latex, parts)) + "\n"
-    entries = bibliography([*texts["methods"], *texts["results"]], result.provenance.versions["biasaudit"])
-    files[folder / "references.bib"] = f"% For an audit of {MARK.lower()}.\n\n" * result.simulated + entries
+    files[folder / "references.bib"] = references(result)
     figures = print_figures(result)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -62,7 +82,7 @@ def _draw(figure: PrintFigure, simulated: bool) -> dict[str, str | bytes]:
 
     drawn: dict[str, str | bytes] = {}
     with style.context(STYLE, after_reset=True):
-        sheet = Figure((COLUMN, figure.height + 0.18 * simulated), dpi=288)
+        sheet = Figure((COLUMN, figure.height + (0.18 if simulated else 0)), dpi=288)
         figure.draw(sheet.add_subplot())
         if simulated:
             sheet.suptitle(MARK, x=0.99, horizontalalignment="right", fontsize=7.5)
@@ -74,7 +94,7 @@ def _draw(figure: PrintFigure, simulated: bool) -> dict[str, str | bytes]:
 
 
 def _float(figure: PrintFigure, simulated: bool) -> str:
-    caption = typeset_latex(f"{MARK}. " * simulated + figure.caption)
+    caption = typeset_latex(f"{MARK}. {figure.caption}" if simulated else figure.caption)
     lines = [
         r"% Needs \usepackage{graphicx}",
         *(r"\begin{figure}", r"\centering", rf"\includegraphics{{figures/{figure.name}.pdf}}"),

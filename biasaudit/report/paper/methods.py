@@ -20,6 +20,17 @@ Sentences = Iterator[str | Cited]
 SIMULATED = "All data are simulated, and say nothing about real people or voices."
 SPEECH_MODELS = {"hubert": "hsu2021", "wav2vec2": "baevski2020"}
 """A part of a speech model's name, and the work that describes such models."""
+PROBES = {
+    "linear": "a shrunken linear discriminant on each channel's level, range and speed",
+    "single cue": "a classifier on the best single summary",
+    "decorrelated": "one on whitened summaries",
+    "nonlinear": "one that also reads their spread",
+    "course": "one on each channel's trend and its lagged correlation with the speech",
+    "coupling": "one on the correlations between channels",
+    "spectrum": "one on each channel's power in bands of frequency",
+    "network": "a convolutional network on the frames",
+}
+"""What each probe is, for a reader who does not know its name."""
 
 
 def methods(result: AuditResult) -> Paragraph:
@@ -34,6 +45,7 @@ def methods(result: AuditResult) -> Paragraph:
         remedy.methods,
         _effects,
         _comparisons,
+        _baseline,
         _quality,
         _published_measures,
     )
@@ -103,11 +115,13 @@ def _probes(result: AuditResult) -> Sentences:
     yield f"The tracks were cut into windows{length}."
     names = list(dict.fromkeys(probe.name for each in measured for probe in each.probes))
     yield cited(
-        f"For each source we trained {counted(len(names), 'classifier')} afresh ({joined(names)} probes) to "
+        f"For each source we trained {counted(len(names), 'classifier')} afresh, called probes, to "
         f"read {attributes} from one window, since an attribute that is hidden from one classifier can often "
         "be read by a new one.",
         "elazar2018",
     )
+    if known := [PROBES[name] for name in names if name in PROBES]:
+        yield f"They were {joined(known)}."
     yield (
         "Probes were cross-validated by speaker, and we report the best one's balanced accuracy with a 95% "
         "interval over speakers."
@@ -220,6 +234,15 @@ def _comparisons(result: AuditResult) -> Sentences:
         yield cited(
             "Generators were compared by their accuracies paired by speaker, with Holm's correction.",
             "holm1979",
+        )
+
+
+def _baseline(result: AuditResult) -> Sentences:
+    if result.baseline:
+        yield (
+            "Each generator was held against an earlier audit of the same corpus, by a one-sided t test on "
+            "accuracies paired by speaker, with doubled variance and Bonferroni's correction. A verdict that "
+            "had become a leak also counted as worse if its accuracy had risen by more than reruns differ."
         )
 
 

@@ -8,6 +8,7 @@ from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.measures.leakage.results import ALPHA, Leakage
 from biasaudit.measures.results import ClassifierScore, GroupDistance, Quality
 from biasaudit.report import remedy
+from biasaudit.report.changes import change_line
 from biasaudit.report.leakage_tables import in_points
 from biasaudit.report.paper.methods import SIMULATED
 from biasaudit.report.paper.references import Paragraph
@@ -35,7 +36,7 @@ def results(result: AuditResult) -> Paragraph:
         ]
     if any(swap.verdict == "pass" for _, swap in swaps(result)):
         sentences.append(f"A pass of the voice swap does not show that {result.attribute} cannot be read.")
-    for part in (remedy.results, _comparisons, _other_causes, _measures):
+    for part in (remedy.results, _comparisons, _baseline, _other_causes, _measures):
         sentences += part(result)
     return sentences
 
@@ -61,6 +62,11 @@ def _comparisons(result: AuditResult) -> Iterator[str]:
             else:
                 way = "lower" if gap.value < 0 else "higher"
                 yield f"Accuracy was {way} for {first} than for {second} {figures}."
+
+
+def _baseline(result: AuditResult) -> Iterator[str]:
+    if result.baseline:
+        yield from (f"Against the earlier audit: {change_line(each)}" for each in result.baseline.verdicts)
 
 
 def _other_causes(result: AuditResult) -> Iterator[str]:

@@ -1,6 +1,12 @@
 // A stick figure of one standard build. Its points come as x0, y0, x1 and so on, in metres with y up.
-const createFigure = (element, joints) => {
-  element.innerHTML = `<svg viewBox="-0.95 -1.08 1.9 2.15" stroke-linecap="round" stroke-linejoin="round"
+// The view is the box that holds all `poses`, in which each coordinate is a number or a series of them.
+const createFigure = (element, joints, poses) => {
+  const [[left, right], [bottom, top]] = ["x", "y"].map((axis) => {
+    const values = poses.flatMap((pose) => joints.flatMap((_, point) => pose?.[axis + point] ?? []));
+    return [values.reduce((a, b) => Math.min(a, b), 0) - 0.15, values.reduce((a, b) => Math.max(a, b), 0) + 0.15];
+  });
+  const width = Math.max(right - left, 0.75 * (top - bottom));
+  element.innerHTML = `<svg viewBox="${(left + right - width) / 2} ${-top} ${width} ${top - bottom}" stroke-linecap="round" stroke-linejoin="round"
       fill="none" stroke="#33383f" aria-hidden="true">
     <path data-part="bones" stroke-width="0.035"/><path data-part="fingers" stroke-width="0.012"/>
     <ellipse data-part="skull" rx="0.085" ry="0.11" fill="#efece6" stroke-width="0.02"/></svg>`;

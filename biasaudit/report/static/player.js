@@ -1,13 +1,14 @@
 // Plays one clip in every pane of each player, and poses the stills of the group averages.
-function createDrawing(element) {
+function createDrawing(element, poses) {
   const { kind, joints, cloud } = JSON.parse(element.dataset.drawing);
   if (kind === "traces") return () => {};
   if (kind === "points") return createPoints(element, cloud);
-  return kind === "figure" ? createFigure(element, joints) : createFace(element);
+  return kind === "figure" ? createFigure(element, joints, poses) : createFace(element);
 }
 
 for (const still of document.querySelectorAll("[data-pose]")) {
-  createDrawing(still)(JSON.parse(still.dataset.pose));
+  const beside = [...still.closest(".faces").querySelectorAll("[data-pose]")];
+  createDrawing(still, beside.map((each) => JSON.parse(each.dataset.pose)))(JSON.parse(still.dataset.pose));
 }
 
 for (const player of document.querySelectorAll(".player")) {
@@ -16,7 +17,7 @@ for (const player of document.querySelectorAll(".player")) {
     ["select", "button", "input", ".clock", ".speech"].map((name) => player.querySelector(name));
   const faces = [...player.querySelectorAll(".face")].map((element) => ({
     element,
-    pose: createDrawing(element.querySelector(".drawing")),
+    pose: createDrawing(element.querySelector(".drawing"), clips.flatMap(({ tracks }) => tracks)),
     traces: [...element.querySelectorAll(".trace svg")],
     status: element.querySelector(".note"),
   }));
@@ -27,7 +28,7 @@ for (const player of document.querySelectorAll(".player")) {
   let request;
 
   function show(frame) {
-    const time = `${(frame / fps).toFixed(2)} s`;
+    const time = `${((clip.start + frame) / fps).toFixed(2)} s`;
     const state = `${time}, ${clip.speaking[frame] ? "speaking" : "silent"}`;
     scrubber.value = frame;
     scrubber.setAttribute("aria-valuetext", state);
@@ -75,9 +76,9 @@ for (const player of document.querySelectorAll(".player")) {
       trace.setAttribute("viewBox", `0 -0.1 ${clip.speaking.length} 1.2`);
       trace.firstChild.setAttribute("d", series.map((y, x) => `${x ? "L" : "M"}${x} ${1 - y}`).join(""));
     }));
-    // Start within the speech: this frame is all that print and reduced motion show.
+    // Open where the difference shows, or else within the speech. This frame is all that print and reduced motion show.
     const spoken = clip.speaking.flatMap((on, frame) => (on ? [frame] : []));
-    show(spoken[spoken.length >> 2] ?? 0);
+    show(clip.opens_at ?? spoken[spoken.length >> 2] ?? 0);
     update();
   }
 
