@@ -71,9 +71,11 @@ def judge_identities(
     """The fields of a `SourceAudit` on its identities. Of several attributes, the gravest verdict leads."""
     if not (settings.identities and output.source.generated):
         return {}
-    for utterances in _rounds(output.source, corpus, output.trained_on, settings):
+    # Meshes are reduced to channels anew, since the corpus's own run may have seen only one identity.
+    source = output.source.model_copy(update={"mesh_fit": None})
+    for utterances in _rounds(source, corpus, output.trained_on, settings):
         asked = [each.with_identity(identity) for identity in settings.identities for each in utterances]
-        made = _again(output.source, "each identity", corpus, asked, settings)
+        made = _again(source, "each identity", corpus, asked, settings)
         verdicts = _verdicts(made, utterances, settings)
         if all(each.reason_code != "few-utterances" for each in verdicts):
             break
@@ -162,7 +164,8 @@ def _verdicts(
     made: Output, utterances: Sequence[Recording], settings: AuditSettings
 ) -> list[IdentityVerdict]:
     windows, compared = _shared_windows(made, utterances, settings.identities)
-    options = {"margin": settings.margin, "seed": settings.seed, "compared": compared}
+    rates = {each.identity.name: made.rates.get(each.key, FPS) for each in made.recordings if each.identity}
+    options = {"margin": settings.margin, "seed": settings.seed, "compared": compared, "rates": rates}
     return [
         remember(
             assess_identities,

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from biasaudit.auditing.results import AuditResult, SourceAudit
 from biasaudit.measures.identities.results import IdentityEffect, IdentityVerdict
 
-TOLD_APART = ("few-groupings", "like-other-groupings")
+TOLD_APART = ("few-groupings", "like-other-groupings", "identity-frame-rates")
 """The reasons for which a verdict is inconclusive although the groups plainly differ."""
 
 

@@ -35,8 +35,8 @@ def keep() -> None:
         while request := sys.stdin.readline().strip():
             try:
                 program = _start(**json.loads(request))
-            except OSError as error:
-                _answer(error.strerror)
+            except (OSError, ValueError) as error:  # The second is for a NUL in an argument.
+                _answer(getattr(error, "strerror", None) or str(error))
             else:
                 (waiting := threading.Thread(target=_await, args=[program], daemon=True)).start()
     finally:

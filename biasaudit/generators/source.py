@@ -138,7 +138,7 @@ class Output:
     swapped: Swapped | None = None
     """The utterances that it was also given in two voices. `track` serves those too."""
     rates: Mapping[str, float] = field(default_factory=dict)
-    """By recording, the frame rate at which its track was made."""
+    """By each recording's key, the frame rate at which its track was made."""
 
     @property
     def name(self) -> str:
@@ -157,7 +157,7 @@ class Output:
         """The windows of every track, with the conditions under which each was made."""
         heard = measured_audio(self.recordings) if self.source.generated else {}
         conditions = {
-            each.id: {"frame_rate": self.rates.get(each.id, FPS), **heard.get(each.id, {})}
+            each.id: {"frame_rate": self.rates.get(each.key, FPS), **heard.get(each.id, {})}
             for each in self.recordings
         }
         return replace(cut(self.recordings, self.track, self.layout), conditions=conditions)
@@ -229,7 +229,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
                 np.array(layout.names)[filled], values[:, filled], motion.valid
             )
             left_out |= motion.left_out
-            rates |= {recording.id: motion.rate} if motion.rate else {}
+            rates |= {recording.key: motion.rate} if motion.rate else {}
             unread.append(motion.unread)
             if motion.left_out:
                 incomplete.append(recording.id)
@@ -255,7 +255,9 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
         rates=rates,
     )
     if (seen := sorted({*map(round, rates.values())})) and seen[-1] > SAME_RATE * seen[0]:
-        notes["mixed-frame-rates", f"The files differ in frame rate: about {listing(seen)} fps."] = [*rates]
+        notes["mixed-frame-rates", f"The files differ in frame rate: about {listing(seen)} fps."] = [
+            each.id for each in places if each.key in rates
+        ]
     for (code, text), ids in notes.items():
         output = output.noting(code, text, ids)
     return output.noting("fields-left-out", left_out_text(left_out), incomplete)

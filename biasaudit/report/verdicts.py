@@ -51,6 +51,8 @@ REASONS = {
     "{found.known_accuracy:.0%} of {rows}. But that may be personal style: {rank}.",
     "few-utterances": "On these {found.utterances} utterances, a difference between the groups that reaches "
     "{line} was neither shown nor ruled out.",
+    "identity-frame-rates": "The groups are read, but their motion was made at different frame rates, which "
+    "can account for that.",
     "identity-output-missing": "Some identities lack motion for more than a tenth of the speech.",
     "set-up": "The groups differ in {differences}.{alone} Among {units} whose set-up is alike, no leak was "
     "shown ({alike}). So the set-up can account for what is read, which does not clear the source.",
@@ -83,6 +85,7 @@ STEPS = {
     "few-groupings": "Add identities: four in each of two groups are enough to show a leak.",
     "like-other-groupings": "More identities would show whether the difference holds for the groups.",
     "few-utterances": "Give a corpus with more utterances, and make a random generator repeatable.",
+    "identity-frame-rates": "Generate every identity at one frame rate.",
     "identity-output-missing": "Supply whole tracks of the same recordings for every identity.",
     "unmixed-strata": "Add speakers of each group to the same strata.",
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from biasaudit.core.clock import FPS
 from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.identities.differences import effects, standing_apart
 from biasaudit.measures.identities.groupings import few_groupings, log_bayes_factors, other_groupings, p_value
@@ -18,8 +19,12 @@ from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.probes import CLOSED_FORM, read
 from biasaudit.measures.leakage.results import ALPHA, Decision
 from biasaudit.measures.leakage.sample import Sample
+from biasaudit.measures.leakage.set_up import DIFFERS
 from biasaudit.measures.leakage.stretches import Stretches, stretches
+from biasaudit.measures.leakage.traits import RESOLUTIONS
 from biasaudit.motion.windows import Windows
+from biasaudit.stats.effects import explained_share
+from biasaudit.stats.permutations import tail_share
 
 LEAST_COMPARED = 0.9
 
@@ -33,6 +38,8 @@ class HeldOutTest:
     factors: np.ndarray
     """(groupings, columns of the profiles). Log Bayes factors."""
     p_value: float
+    rates_differ: bool
+    """Whether the groups' motion was made at different frame rates, which probes can read."""
 
     @property
     def best(self) -> str:
@@ -52,13 +59,15 @@ def assess_identities(
     margin: float = 0.1,
     seed: int = 0,
     compared: float = 1.0,
+    rates: Mapping[str, float] = {},
     unaudited: Sequence[str] = (),
     network: bool = True,
 ) -> IdentityVerdict:
     """The verdict on `windows` whose speaker is the identity.
 
     Every identity has the same windows, in a block of its own, and the blocks are sorted by name. `compared`
-    is the share of the speech for which all identities had motion.
+    is the share of the speech for which all identities had motion, and `rates` has the frame rate at which
+    each identity's was made.
     """
     labels = dict(sorted(labels.items()))
     groups, classes = np.unique(list(labels.values()), return_inverse=True)
@@ -76,7 +85,7 @@ def assess_identities(
 
     even, profiles = stretches(windows), Profiles.of(windows)
     panel = Panel.gather(even.speaker, labels)
-    test = _held_out(even, panel, profiles, seed) if len(panel) else None
+    test = _held_out(even, panel, profiles, rates, seed) if len(panel) else None
     known = read_known(windows, even, classes, margin, seed)
     # The network takes long, and can only take a pass away. So it comes last.
     passes_by_labels = (
@@ -122,6 +131,8 @@ def decide(
     """The one place where this verdict is decided. The first rule that applies gives it."""
     passes = known.passes or passes_by_labels
     if test and not passes and test.p_value <= ALPHA and test.spreads[test.best].mean > test.chance:
+        if test.rates_differ:
+            return Decision("inconclusive", "identity-frame-rates")
         return Decision("leak", "real-grouping")
     if compared < LEAST_COMPARED:
         return Decision("inconclusive", "identity-output-missing")
@@ -136,12 +147,17 @@ def decide(
     return Decision("inconclusive", "like-other-groupings")
 
 
-def _held_out(even: Stretches, panel: Panel, profiles: Profiles, seed: int) -> HeldOutTest:
+def _held_out(
+    even: Stretches, panel: Panel, profiles: Profiles, rates: Mapping[str, float], seed: int
+) -> HeldOutTest:
     groupings = other_groupings(panel, np.random.default_rng([seed, 4]))
     readings = read(CLOSED_FORM, Sample.of_motion(even).features(panel), groupings, seed)
     factors = log_bayes_factors(profiles, np.isin(even.speakers, panel.ids), groupings)
     spreads = {each.name: BalancedMean.of(each.scores[0], panel.classes) for each in readings}
-    return HeldOutTest(spreads, 1 / len(panel.groups), factors, p_value(factors, readings))
+    made_at = np.array([[round(rates.get(name, FPS))] for name in panel.ids], float)
+    by_rate = explained_share(made_at * (np.ptp(made_at) >= RESOLUTIONS["frame_rate"]), groupings)[:, 0]
+    rates_differ = bool(tail_share(by_rate, by_rate[0]) <= DIFFERS)
+    return HeldOutTest(spreads, 1 / len(panel.groups), factors, p_value(factors, readings), rates_differ)
 
 
 def _test_fields(test: HeldOutTest, *, leak: bool) -> dict[str, Any]:

@@ -86,6 +86,14 @@ def test_an_identity_that_stands_apart_is_named():
     assert not judge((4, 4), styled=3).apart
 
 
+def test_frame_rates_that_follow_the_groups_bar_a_leak_and_others_do_not():
+    windows, labels = cast(np.random.default_rng(0), (4, 4), stereotyped=1)
+    by_group = {name: 30 if group == "female" else 25 for name, group in labels.items()}
+    assert assess_identities(windows, labels, rates=by_group).reason_code == "identity-frame-rates"
+    mixed = dict(zip(labels, [25, 30] * 4, strict=True))
+    assert assess_identities(windows, labels, rates=mixed).verdict == "leak"
+
+
 def test_missing_motion_and_unaudited_fields_bar_a_pass():
     alike = cast(np.random.default_rng(0), (2, 2))
     assert assess_identities(*alike, compared=0.8).reason_code == "identity-output-missing"
