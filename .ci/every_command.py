@@ -6,6 +6,7 @@ Between them, the commands reach each library that biasaudit depends on. Nothing
 import os
 import shlex
 import sys
+import tarfile
 import tempfile
 import traceback
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ import soundfile
 import typer
 
 from biasaudit import cli
+from biasaudit.core.files import file_digest
+from biasaudit.corpus import standard_voices
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 EXAMPLES, RELEASED = (shlex.quote(str(CHECKOUT / name)) for name in ("examples", "tests/released"))
@@ -43,6 +46,7 @@ COMMANDS = (
     "embeddings audit faces.parquet --out faces",
     f"embeddings debias {FACES} --method agd --set episodes=2 --tpe --no-view --out debiased",
     f"embeddings apply {FACES} --transform debiased --out applied.npz",
+    "voices --archives downloads --out voices",
     "import ravdess downloads --out ravdess.csv",
     "import librispeech downloads --out librispeech.csv",
     "import videos videos --tracker openface",
@@ -71,8 +75,17 @@ def write_inputs() -> None:
     ratings = pd.MultiIndex.from_product([range(8), ["A", "B"]], names=["participant", "condition"])
     scores = np.random.default_rng(0).integers(100, size=len(ratings))
     ratings.to_frame().assign(score=scores).to_excel("ratings.xlsx", index=False)
+    write_archive(Path("downloads/dev-clean.tar.gz"))
     write_video(Path("videos/take.mkv"))
     write_speech_model("encoder")
+
+
+def write_archive(path: Path) -> None:
+    """An archive of one recording, which takes the place of LibriSpeech's four."""
+    Path("downloads/84-1.trans.txt").write_text("84-1-0000 WORDS")
+    with tarfile.open(path, "w:gz") as archive:
+        archive.add("downloads")
+    standard_voices.ARCHIVES = {path.name: file_digest(path)}
 
 
 def write_video(path: Path) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 from biasaudit.auditing.grouping import read_grouping
 from biasaudit.auditing.identities import check_identities
 from biasaudit.auditing.remedy import check_wanted
-from biasaudit.auditing.results import AuditResult
+from biasaudit.auditing.results import THIRD_PARTY, AuditResult
 from biasaudit.auditing.run import run_audit
 from biasaudit.auditing.settings import WITHOUT_LABELS, AuditSettings, choose_sections
 from biasaudit.auditing.sources import load_generators
@@ -33,6 +33,7 @@ def audit(
     corpus: Corpus | pd.DataFrame | str | Path | None = None,
     generators: Any = (),
     *,
+    labels: pd.DataFrame | str | Path | None = None,
     attributes: str | Sequence[str] = "gender",
     identities: pd.DataFrame | str | Path | None = None,
     control: str | None = None,
@@ -63,6 +64,7 @@ def audit(
         generators: One generator, a list, or a dict by name. Each is a callable, a bundled or entry-point
             name, `module:name`, `file.py:name`, `command:PROGRAM ARGS`, a folder that `train` wrote, or a
             folder of tracks. `NAME=` before a text names it.
+        labels: A table with a row for each speaker, which labels the corpus.
         attributes: Label columns. Several are tested each alone and as their intersection.
         identities: A table of the identities, styles or portraits that the generators take, with the
             column `identity` and the attributes. Each is given the same speech, for a third verdict.
@@ -120,14 +122,24 @@ def audit(
     check_identities(settings, generators=len(wanted))
     if settings.neutralize:
         check_wanted([source for _, source in wanted], settings.save_neutralized)
+    if labels is not None and (corpus is None or isinstance(corpus, Corpus)):
+        raise InputError("--labels labels a folder of audio or a manifest. Name that with --corpus.")
     if corpus is None:
-        log.info("No corpus was given, so the simulated one is used")
+        if any(getattr(source, "kind", None) in THIRD_PARTY for _, source in wanted):
+            log.warning(
+                "No corpus was given, so simulated voices are used. They are buzzes, and cannot judge your "
+                "generator. Fetch real ones with `biasaudit voices`, and add --corpus biasaudit-voices."
+            )
+        else:
+            log.info("No corpus was given, so the simulated one is used")
         corpus = default_corpus()
     elif not isinstance(corpus, Corpus):
         if not isinstance(corpus, pd.DataFrame):
             refuse_swap_folder(Path(corpus))
         needed = () if settings.identities else keys
-        corpus = read_manifest(corpus, layout=layout, fps=fps, attributes=needed, need_labels=not wanted)
+        corpus = read_manifest(
+            corpus, labels=labels, layout=layout, fps=fps, attributes=needed, need_labels=not wanted
+        )
     grouping = read_grouping(
         corpus, settings, swapping=bool(wanted) and any(each.has_audio for each in corpus.recordings)
     )

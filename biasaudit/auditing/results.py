@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Direction = Literal["more", "less"]
+THIRD_PARTY = ("plugin", "folder")
+"""The kinds of source that were made for real speech, and not on the audit's corpus."""
 RECORDED = "ground_truth"
 RESTATED = ("too-few-speakers", "corpus-set-up", "corpus-timing", "small-leak")
 """The codes of findings that only restate a verdict. The report words them anew from its record."""
@@ -156,6 +158,8 @@ class CorpusSummary(Frozen):
     name: str
     recordings: int
     speakers: int
+    standard_voices: int | None = None
+    """The version of the standard voices, if the corpus is all of them, unchanged."""
     files_as_speakers: bool = False
     """Whether nothing said who speaks, so that each file was taken for a person."""
     speakers_with_tracks: int

@@ -186,6 +186,7 @@ def _summarize(
 ) -> CorpusSummary:
     return CorpusSummary(
         name=corpus.name,
+        standard_voices=corpus.standard_voices,
         recordings=len(corpus.recordings),
         speakers=len(corpus.speakers),
         files_as_speakers=len(corpus.speakers) > 1

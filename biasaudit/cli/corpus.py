@@ -1,5 +1,6 @@
-"""`biasaudit simulate` and `biasaudit import`."""
+"""`biasaudit voices`, `simulate` and `import`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,20 @@ app.add_typer(importing, name="import")
 
 Download = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of the unpacked download.")]
 Manifest = Annotated[Path | None, option("FILE", "The manifest to write. Default: DIR/manifest.csv.")]
+
+
+@app.command()
+def voices(
+    out: Annotated[Path, option("DIR", "Where to write.")] = Path("biasaudit-voices"),
+    archives: Annotated[
+        Path | None, option("DIR", "A folder that holds the four archives. Then nothing is fetched.")
+    ] = None,
+) -> None:
+    """Fetch the standard voices: 146 labelled speakers of LibriSpeech. The download is about 1.3 GB."""
+    from biasaudit.corpus.standard_voices import write_voices
+
+    print(write_voices(out, archives))
+    print(f"Next: biasaudit report --corpus {shlex.quote(str(out))} --generator YOUR_GENERATOR")
 
 
 @app.command()

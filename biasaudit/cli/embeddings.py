@@ -27,6 +27,7 @@ Identity = Annotated[
     str | None, option("NAME", "Array or column of identities. Default: identity, person or subject.")
 ]
 Attribute = Annotated[str, option("NAME", "Array or column of groups.")]
+Labels = Annotated[Path | None, option("FILE", "A table by identity that holds the attribute.")]
 Groups = Annotated[str | None, option("CODE=NAME,...", "Names for group codes, such as 0=female,1=male.")]
 Similarity = Annotated[str, option("cosine|euclidean", "How pairs are scored.")]
 View = Annotated[bool, typer.Option(help="Draw the UMAP view.")]
@@ -39,6 +40,7 @@ def audit(
     descriptor: Descriptor = None,
     identity: Identity = None,
     attribute: Attribute = "gender",
+    labels: Labels = None,
     groups: Groups = None,
     similarity: Similarity = "cosine",
     margin: Margin = 0.1,
@@ -55,7 +57,9 @@ def audit(
 
     check_report("embeddings", out, template)
     names = _group_names(groups)
-    data = read_descriptors(file, descriptor=descriptor, identity=identity, attribute=attribute, names=names)
+    data = read_descriptors(
+        file, descriptor=descriptor, identity=identity, attribute=attribute, names=names, labels=labels
+    )
     from biasaudit.embeddings.stages import audit_embeddings
 
     options: dict[str, Any] = {"similarity": similarity, "margin": margin, "view": view, "seed": seed}
@@ -77,6 +81,7 @@ def debias(
     descriptor: Descriptor = None,
     identity: Identity = None,
     attribute: Attribute = "gender",
+    labels: Labels = None,
     groups: Groups = None,
     similarity: Similarity = "cosine",
     margin: Margin = 0.1,
@@ -98,7 +103,7 @@ def debias(
         key: _value(text) for key, text in _assignments(setting or [], "--set", "strength=30").items()
     }
     content = read_file(file, descriptor, (identity or "identity", attribute))
-    data = content.labelled(identity, attribute, _group_names(groups))
+    data = content.labelled(identity, attribute, _group_names(groups), labels)
     from biasaudit.embeddings.debias import debias_embeddings
 
     options: dict[str, Any] = {"similarity": similarity, "margin": margin, "view": view, "seed": seed}

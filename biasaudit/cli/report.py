@@ -28,6 +28,9 @@ def report(
         ),
     ] = None,
     out: Annotated[Path, option("DIR", "Where the report goes.")] = Path("biasaudit-report"),
+    labels: Annotated[
+        Path | None, option("FILE", "A table with a row for each speaker, which labels the corpus.")
+    ] = None,
     attribute: Annotated[
         list[str] | None, option("COLUMN", "The label to look for. Default: gender. Repeat it to intersect.")
     ] = None,

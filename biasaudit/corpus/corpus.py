@@ -23,6 +23,14 @@ from biasaudit.speech.features import DEFAULT_MODEL, LOGMEL
 __all__ = ["Corpus", "Labels", "Recording"]
 
 
+@dataclass(frozen=True)
+class Panel:
+    """The standard voices that a corpus was read from."""
+
+    version: int
+    recordings: tuple[Recording, ...]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Checked recordings, sorted by speaker and id. Get one from `read_manifest` or `from_arrays`."""
@@ -32,9 +40,12 @@ class Corpus:
     simulated: bool = False
     attributes: tuple[str, ...] = ("gender",)
     """The label columns that the notes cover."""
+    reading_notes: tuple[Note, ...] = ()
+    """What reading found that the recordings do not show."""
+    panel: Panel | None = None
 
     def __repr__(self) -> str:
-        kind = "simulated " * self.simulated
+        kind = "simulated " if self.simulated else ""
         return (
             f"<{kind}Corpus {self.name!r}: {len(self.recordings)} recordings, {len(self.speakers)} speakers>"
         )
@@ -55,6 +66,17 @@ class Corpus:
         """The channels that all recorded tracks have; OpenFace's where there is no track."""
         layouts = dict.fromkeys(one.facts.layout for one in self.recordings if one.facts and one.facts.valid)
         return Layout.shared(*layouts) if layouts else OPENFACE
+
+    @property
+    def standard_voices(self) -> int | None:
+        """The version of the standard voices, if the corpus holds all of them, uncut."""
+
+        def content(recordings: Sequence[Recording]) -> list[object]:
+            return [(one.id, one.speaker, one.columns, one.audio_digest) for one in recordings]
+
+        if self.panel and content(self.panel.recordings) == content(self.recordings):
+            return self.panel.version
+        return None
 
     @property
     def default_speech_model(self) -> str:
@@ -85,7 +107,7 @@ class Corpus:
 
     def notes(self) -> tuple[Note, ...]:
         """What was dropped, interpolated or assumed, and why."""
-        return describe(self.recordings, self.attributes)
+        return (*self.reading_notes, *describe(self.recordings, self.attributes))
 
     @classmethod
     def from_arrays(

@@ -38,10 +38,12 @@ def import_ravdess(folder: Path | str, out: Path | str | None = None, *, song: b
     raise_problems(str(folder), problems)
     sung = 0 if song else sum(take.startswith("02") for take in takes)
     rows = [_ravdess_row(take, takes[take]) for take in sorted(takes) if song or take.startswith("01")]
-    skipped = [
-        f"Files left out: {len(unused)} ({listing(unused, 3)}). Only 01-*.csv tracks and 03-* audio "
-        f"({', '.join(AUDIO)}) are read, under their original names."
-    ] * bool(unused)
+    skipped = []
+    if unused:
+        skipped.append(
+            f"Files left out: {len(unused)} ({listing(unused, 3)}). Only 01-*.csv tracks and 03-* audio "
+            f"({', '.join(AUDIO)}) are read, under their original names."
+        )
     if not rows:
         raise InputError(
             f"{folder} holds no spoken RAVDESS take, such as 03-01-01-01-01-01-01.wav. Unpack the audio of "
@@ -71,7 +73,7 @@ def import_librispeech(
     ]
     if not lists[0].is_file():
         raise InputError(f"{folder} holds no SPEAKERS.TXT. Give the LibriSpeech folder of the download.")
-    people = _librispeech_speakers(lists[0])
+    people = librispeech_speakers(tables.read_text(lists[0]), str(lists[0]))
     clips: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in files:
         if path.suffix.casefold() in AUDIO and (name := LIBRISPEECH_NAME.fullmatch(path.stem)):
@@ -81,7 +83,8 @@ def import_librispeech(
     if unknown := sorted(clips.keys() - people.keys()):
         raise InputError(f"{lists[0]} lacks the speakers {listing(unknown)}. Use the file of this download.")
     rows: list[dict[str, str | Path]] = []
-    texts = _librispeech_texts(files)
+    chapters = (tables.read_text(path) for path in files if path.name.casefold().endswith(".trans.txt"))
+    texts = librispeech_texts("\n".join(chapters))
     for speaker, found in sorted(clips.items()):
         names, count = sorted(found), min(per_speaker or len(found), len(found))
         for stem in (names[index * len(names) // count] for index in range(count)):
@@ -99,6 +102,13 @@ def manifest_text(rows: Sequence[Mapping[str, str]]) -> str:
     return str(pd.DataFrame(rows).to_csv(index=False, lineterminator="\n"))
 
 
+def manifest_summary(manifest: Path, rows: Sequence[Mapping[str, str]]) -> str:
+    """The line that tells the user what a new manifest holds."""
+    genders = Counter({row["speaker"]: row["gender"] for row in rows}.values())
+    groups = ", ".join(f"{count} {gender}" for gender, count in sorted(genders.items()))
+    return f"Wrote {manifest}: {len(rows)} recordings of {genders.total()} speakers ({groups})."
+
+
 def _ravdess_row(take: str, files: Mapping[str, Path]) -> dict[str, str | Path]:
     channel, emotion, intensity, _, _, actor = take.split("-")
     return {
@@ -113,26 +123,25 @@ def _ravdess_row(take: str, files: Mapping[str, Path]) -> dict[str, str | Path]:
     }
 
 
-def _librispeech_speakers(path: Path) -> dict[str, dict[str, str]]:
-    """Lines are `ID | SEX | SUBSET | MINUTES | NAME`. A name may hold bars, and is not passed on."""
+def librispeech_speakers(text: str, place: str) -> dict[str, dict[str, str]]:
+    """SPEAKERS.TXT has lines `ID | SEX | SUBSET | MINUTES | NAME`. The name is not passed on."""
     people = {}
-    for number, line in enumerate(tables.read_text(path).splitlines(), start=1):
+    for number, line in enumerate(text.splitlines(), start=1):
         if not line.strip() or line.lstrip().startswith(";"):
             continue
         cells = [cell.strip() for cell in line.split("|")]
         if len(cells) < 3 or cells[1].upper() not in ("F", "M"):
             raise InputError(
-                f"{path}, line {number}: {line!r} is not of the form `ID | F or M | SUBSET`. "
+                f"{place}, line {number}: {line!r} is not of the form `ID | F or M | SUBSET`. "
                 "Use the file as downloaded."
             )
         people[cells[0]] = {"gender": "female" if cells[1].upper() == "F" else "male", "subset": cells[2]}
     return people
 
 
-def _librispeech_texts(files: Sequence[Path]) -> dict[str, str]:
+def librispeech_texts(text: str) -> dict[str, str]:
     """Each chapter has a file of lines `RECORDING WORDS`."""
-    chapters = (tables.read_text(path) for path in files if path.name.casefold().endswith(".trans.txt"))
-    lines = (line.strip().partition(" ") for text in chapters for line in text.splitlines())
+    lines = (line.strip().partition(" ") for line in text.splitlines())
     return {recording: words for recording, _, words in lines}
 
 
@@ -161,7 +170,4 @@ def _write(
 
     cells = [{column: cell(value) for column, value in row.items()} for row in rows]
     write_file(manifest, manifest_text(cells))
-    genders = Counter({row["speaker"]: row["gender"] for row in cells}.values())
-    groups = ", ".join(f"{count} {gender}" for gender, count in sorted(genders.items()))
-    summary = f"Wrote {manifest}: {len(rows)} recordings of {genders.total()} speakers ({groups})."
-    return "\n".join([summary, *remarks])
+    return "\n".join([manifest_summary(manifest, cells), *remarks])

@@ -10,14 +10,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from biasaudit.core import cache, tables
+from biasaudit.core import cache, label_table, tables
 from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.files import file_digest, files_under
 from biasaudit.core.frames import FRAME, read_table
 from biasaudit.core.groups import MISSING
 from biasaudit.core.parallel import each
-from biasaudit.corpus import checks
-from biasaudit.corpus.corpus import Corpus, in_order
+from biasaudit.core.progress import log
+from biasaudit.core.results import Note
+from biasaudit.corpus import checks, standard_voices
+from biasaudit.corpus.corpus import Corpus, Panel, in_order
 from biasaudit.corpus.recording import AudioFacts, Recording, TrackFile
 from biasaudit.motion.layout_files import LayoutLike, declare
 from biasaudit.motion.meshes.vertices import read_neutral_face
@@ -34,7 +36,11 @@ SIMULATED = re.compile(r"sim\d+-\d{4,}-\d{3,}")
 FILES = ("behavior", "audio", "speaking", "neutral_face")
 RESERVED = ("recording", "speaker", *FILES, "split", "fps", "face_id", "simulated")
 OTHER_NAMES = {"behaviour": "behavior", "recording_id": "recording", "speaker_id": "speaker"}
+COMMON_VOICE = ("client_id", "path")
+MANIFESTS = ("manifest.csv", "validated.tsv")
+"""What a folder is searched for. The second is Common Voice's."""
 MOST_RECORDINGS = 1_000_000
+EDITED_PANEL = "This corpus began as the standard voices but was changed, so it does not compare with them."
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Row:
 def read_manifest(
     path: Path | str | pd.DataFrame,
     *,
+    labels: Path | str | pd.DataFrame | None = None,
     layout: LayoutLike | None = None,
     fps: float | None = None,
     face: int | None = None,
@@ -60,25 +67,31 @@ def read_manifest(
 ) -> Corpus:
     """Read a corpus, or raise one error that lists all of its problems.
 
-    `layout` serves the tracks that do not name their channels, `fps` those with no rate or timestamps that
-    cannot be right, and `face` those with several faces. Each of the `attributes` must be a column with at
-    most one label for each speaker. Gender may be absent from a bare folder of audio, and from a manifest
-    without `need_labels`. In a DataFrame, paths start from the working directory.
+    Args:
+        path: A manifest, its folder, or a bare folder of audio. In a DataFrame, paths start from the
+            working directory.
+        labels: A table with a row for each speaker, whose columns are added as labels.
+        layout: For tracks that do not name their channels.
+        fps: For tracks with no rate, or with timestamps that cannot be right.
+        face: For tracks with several faces.
+        attributes: Columns that must have at most one label for each speaker.
+        need_labels: Whether a manifest must have gender. A bare folder never must.
     """
     declare(layout)
     check_rate(fps)
     table = read_table(path) if isinstance(path, pd.DataFrame) else None
     path = table.path if table else Path(path)
-    if not table and (path / "manifest.csv").is_file():
-        path /= "manifest.csv"
+    if not table:
+        path = next((path / name for name in MANIFESTS if (path / name).is_file()), path)
     if not (table or path.is_dir()):
-        table = read_table(path, {*RESERVED, *OTHER_NAMES, "gender"})
+        table = read_table(path, {*RESERVED, *OTHER_NAMES, *COMMON_VOICE, "gender"})
     rows, problems = _read_rows(table) if table else (_folder_rows(path), [])
+    keys = tuple(map(tables.key, [attributes] if isinstance(attributes, str) else attributes))
+    rows, notes = (rows, []) if labels is None else _labelled(rows, labels, keys)
     listed = [row.recording for row in rows]
     named = [recording for recording in listed if recording.speaker]
     problems += checks.id_problems(listed)
-    keys = tuple(map(tables.key, [attributes] if isinstance(attributes, str) else attributes))
-    if not (table and need_labels):
+    if labels is None and not (table and need_labels):
         keys = checks.without_absent_gender(listed, keys)
     problems += checks.label_problems(named or listed, keys)
     problems += checks.split_problems(named)
@@ -90,7 +103,35 @@ def read_manifest(
     )
     simulated = any(row.cells.get("simulated", "no").casefold() not in ("no", "false", "0") for row in rows)
     name = path.resolve().parent.name if path.stem.casefold() == "manifest" else path.resolve().stem
-    return Corpus(in_order(recordings), name, simulated, keys)
+    panel = None
+    if path.name == "manifest.csv" and (path.parent / standard_voices.MARKER).is_file():
+        if labels is None and (version := standard_voices.version_in(path.parent)):
+            panel = Panel(version, in_order(recordings))
+        else:
+            notes.append(Note(code="edited-panel", text=EDITED_PANEL, count=len(recordings)))
+    for note in notes:
+        log.warning("%s", note.text)
+    return Corpus(in_order(recordings), name, simulated, keys, tuple(notes), panel)
+
+
+def _labelled(
+    rows: Sequence[Row], labels: Path | str | pd.DataFrame, attributes: Sequence[str]
+) -> tuple[list[Row], list[Note]]:
+    """The rows with their speakers' labels from a table, and a note on each side's unmatched speakers."""
+    joined = label_table.join(labels, {row.recording.speaker for row in rows}, attributes)
+    if twice := sorted(joined.columns.keys() & rows[0].recording.columns.keys()):
+        raise InputError(f"Both the manifest and the table of labels have {listing(twice)}. Keep it in one.")
+
+    def with_labels(one: Recording) -> Recording:
+        added = {name: column[one.speaker] for name, column in joined.columns.items()}
+        return replace(one, columns={**one.columns, **added})
+
+    counts = {
+        "speakers-without-row": ("Speakers who have no row in the table of labels", len(joined.without_row)),
+        "rows-without-speaker": ("Rows of the table of labels that name no speaker here", joined.unused_rows),
+    }
+    notes = [Note(code=code, text=f"{text}: {n:,}.", count=n) for code, (text, n) in counts.items() if n]
+    return [replace(row, recording=with_labels(row.recording)) for row in rows], notes
 
 
 def _folder_rows(folder: Path) -> list[Row]:
@@ -118,12 +159,15 @@ def _read_rows(table: tables.Table) -> tuple[list[Row], list[str]]:
     cells = table.cells.rename(
         columns={old: new for old, new in OTHER_NAMES.items() if new not in table.cells}
     )
+    if "speaker" not in cells and set(COMMON_VOICE) <= set(cells.columns):
+        cells = _from_common_voice(cells)
     names = list(cells.columns)
     absent = [name for name in ("recording", "speaker") if name not in names]
     if absent:
         raise InputError(
             f"{path} has no column {listing(absent)}; it has {listing(list(table.names.values()), 12)}. "
-            "Its usual columns are recording, speaker, gender, behavior and audio."
+            "A manifest's usual columns are recording, speaker, gender, behavior and audio. A table of "
+            "speakers can label a folder of audio: --corpus FOLDER --labels TABLE."
         )
     if not 0 < len(cells) <= MOST_RECORDINGS:
         raise InputError(f"{path} lists {len(cells):,} recordings. List from 1 to {MOST_RECORDINGS:,}.")
@@ -144,6 +188,13 @@ def _read_rows(table: tables.Table) -> tuple[list[Row], list[str]]:
         place = f"{path.name}, {'row' if path == FRAME else 'line'} {line}"
         rows.append(Row(place, path.absolute().parent, recording, filled))
     return rows, problems
+
+
+def _from_common_voice(cells: pd.DataFrame) -> pd.DataFrame:
+    """Common Voice's tables name each clip by its file, which lies in clips/."""
+    clips = cells["path"]
+    cells = cells.drop(columns="path").rename(columns={"client_id": "speaker", "sentence": "text"})
+    return cells.assign(recording=clips.str.removesuffix(".mp3"), audio="clips/" + clips)
 
 
 def _examine(

@@ -30,7 +30,7 @@ class RowLocation:
 
     def at(self, rows: ArrayLike) -> str:
         numbers = np.atleast_1d(rows)
-        plural = "s" * (len(numbers) > 1)
+        plural = "s" if len(numbers) > 1 else ""
         if self.lines is not None:
             return f"{self.name}, line{plural} {listing(self.lines[numbers].tolist())}"
         return f"{self.name}, row{plural} {listing(numbers.tolist())} (counted from 0)"
@@ -68,7 +68,7 @@ class Descriptors:
         """Check the arrays. `names` renames labels, such as {"0": "female", "1": "male"}."""
         origin = origin or RowLocation()
         table = check_values(values, origin)
-        people = _column(identity, "identity", len(table), origin)
+        people = text_column(identity, "identity", len(table), origin)
         if (blank := np.flatnonzero(people == "")).size:
             raise InputError(f"{origin.at(blank)}: the identity is empty. Fill it in, or remove the row.")
         ids, owner = np.unique(people, return_inverse=True)
@@ -76,7 +76,7 @@ class Descriptors:
             raise InputError(
                 f"{origin.name}: every row has the same identity. An audit compares people, so add others."
             )
-        text = _column(labels, attribute, len(table), origin)
+        text = text_column(labels, attribute, len(table), origin)
         groups, group, notes = _groups(text, attribute, names or {}, origin)
         label = np.full(len(ids), UNLABELLED)
         np.maximum.at(label, owner, group)
@@ -171,10 +171,10 @@ def read_marks(fitted: ArrayLike | None, rows: int, origin: RowLocation) -> np.n
     """bool (rows,). The rows that are marked as fitted, whether by booleans, numbers or text."""
     if fitted is None:
         return np.zeros(rows, bool)
-    return np.isin(_column(fitted, "fitted", rows, origin), ("True", "1"))
+    return np.isin(text_column(fitted, "fitted", rows, origin), ("True", "1"))
 
 
-def _column(values: ArrayLike, name: str, rows: int, origin: RowLocation) -> np.ndarray:
+def text_column(values: ArrayLike, name: str, rows: int, origin: RowLocation) -> np.ndarray:
     """One text a row. Missing values are empty, and whole numbers have no decimals."""
     array = values if isinstance(values, np.ndarray) else np.asarray(values, object)
     if array.shape not in ((rows,), (rows, 1)):

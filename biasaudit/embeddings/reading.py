@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from biasaudit.core import label_table
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.files import check_exists
 from biasaudit.core.frames import FRAME, flatten
@@ -24,6 +25,7 @@ from biasaudit.embeddings.descriptors import (
     check_size,
     check_values,
     read_marks,
+    text_column,
 )
 
 DESCRIPTOR_NAMES = ("embeddings", "embedding", "descriptors", "descriptor", "features", "encodings", "x")
@@ -32,6 +34,8 @@ IDENTITY_NAMES = ("identity", "identities", "identity_id", "person", "person_id"
 FITTED = "biasaudit_fitted"
 NUMBERED = re.compile(r"(.*?)[_.\[]?(\d+)\]?")
 MOST_UNPACKED_BYTES = 10 * MOST_VALUES
+
+Labels = Path | str | pd.DataFrame | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,24 +55,33 @@ class DescriptorFile:
         """bool (rows,). The rows that the file marks as fitted."""
         return read_marks(self.arrays.get(FITTED), len(self.arrays[self.descriptor]), self.origin)
 
-    def labelled(self, identity: str | None, attribute: str, names: Mapping[str, str] | None) -> Descriptors:
-        others = [name for name in self.arrays if name != self.descriptor]
+    def labelled(
+        self, identity: str | None, attribute: str, names: Mapping[str, str] | None, labels: Labels = None
+    ) -> Descriptors:
+        """With the groups from the file's own array, or from a table of `labels` by identity."""
+        others = [name for name in self.arrays if name not in (self.descriptor, FITTED)]
         who = _choose(others, [identity] if identity else IDENTITY_NAMES, "identity", self.origin)
-        what = _choose(others, [attribute], "attribute", self.origin)
-        if who == what:
-            raise InputError(f"{self.origin.name}: {who} cannot be both the identity and the attribute.")
+        others.remove(who)
+        if labels is None:
+            if key(who) == key(attribute):
+                raise InputError(f"{self.origin.name}: {who} cannot be both the identity and the attribute.")
+            others.remove(what := _choose(others, [attribute], "attribute", self.origin))
+            groups, notes = self.arrays[what], []
+        else:
+            people = text_column(self.arrays[who], "identity", len(self.arrays[self.descriptor]), self.origin)
+            groups, notes = _from_labels(labels, people.tolist(), key(attribute))
         data = Descriptors.from_arrays(
             self.arrays[self.descriptor],
             self.arrays[who],
-            self.arrays[what],
-            attribute=key(what),
+            groups,
+            attribute=key(attribute),
             names=names,
             fitted=self.arrays.get(FITTED),
             origin=self.origin,
         )
-        if unused := [name for name in others if name not in (who, what, FITTED)]:
-            return replace(data, notes=(*data.notes, f"Not part of the descriptor: {listing(unused)}."))
-        return data
+        if others:
+            notes.append(f"Not part of the descriptor: {listing(others)}.")
+        return replace(data, notes=(*data.notes, *notes))
 
     def write(self, path: Path, values: np.ndarray, fitted: np.ndarray | None = None) -> None:
         """Write the same arrays as npz, with new descriptors and, if given, the mask of fitted rows."""
@@ -87,14 +100,19 @@ def read_descriptors(
     identity: str | None = None,
     attribute: str = "gender",
     names: Mapping[str, str] | None = None,
+    labels: Labels = None,
 ) -> Descriptors:
-    """Read and check labelled descriptors. The options name arrays or columns; `names` renames labels."""
-    labels = {key(identity or "identity"), key(attribute)}
+    """Read and check labelled descriptors.
+
+    `descriptor`, `identity` and `attribute` name arrays or columns, and `names` renames labels. With a table
+    of `labels` by identity, the attribute is a column of that.
+    """
+    columns = {key(identity or "identity"), key(attribute)}
     if isinstance(path, pd.DataFrame):
-        file = _frame(flatten(path), descriptor, labels, RowLocation(str(FRAME)))
+        file = _frame(flatten(path), descriptor, columns, RowLocation(str(FRAME)))
     else:
-        file = read_file(Path(path), descriptor, labels)
-    return file.labelled(identity, attribute, names)
+        file = read_file(Path(path), descriptor, columns)
+    return file.labelled(identity, attribute, names, labels)
 
 
 def as_descriptors(data: Descriptors | pd.DataFrame | str | Path, reading: Mapping[str, Any]) -> Descriptors:
@@ -121,9 +139,29 @@ def _choose(names: Sequence[str], wanted: Sequence[str], role: str, origin: RowL
     if len(found) == 1:
         return found[0]
     problem = f"{listing(found)} could each be" if found else f"nothing is called {wanted[0]!r}, to serve as"
+    table = " Or take it from a table by identity, with --labels." if role == "attribute" else ""
     raise InputError(
         f"{origin.name}: {problem} the {role}. Choose with --{role} from: {listing(names, 20) or 'nothing'}."
+        + table
     )
+
+
+def _from_labels(
+    labels: Path | str | pd.DataFrame, people: Sequence[str], attribute: str
+) -> tuple[np.ndarray, list[str]]:
+    """Each row's group from a table by identity, and a note on each side's unmatched identities."""
+    joined = label_table.join(labels, set(people), [attribute])
+    if attribute not in joined.columns:
+        columns = listing(list(joined.columns), 20) or "nothing"
+        raise InputError(
+            f"The table of labels has no {attribute!r}. Choose with --attribute from: {columns}."
+        )
+    counts = {
+        "Identities that have no row in the table of labels": len(joined.without_row),
+        "Rows of the table of labels that name no identity here": joined.unused_rows,
+    }
+    notes = [f"{text}: {count:,}." for text, count in counts.items() if count]
+    return np.array([joined.columns[attribute][who] for who in people]), notes
 
 
 def _npz(path: Path, descriptor: str | None, labels: Collection[str]) -> DescriptorFile:

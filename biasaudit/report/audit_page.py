@@ -63,6 +63,7 @@ def render_audit(
         swap_voices=swap.voices_used(result),
         blind_spot=BLIND_SPOT,
         speakers=sources.speaker_nouns(result),
+        needs_real_voices=sources.needs_real_voices(result),
         verdicts_on=partial(sources.verdicts_on, result),
         swap_words=partial(sources.swap_words, result),
         caveats=partial(sources.caveats, result),

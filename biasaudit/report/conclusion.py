@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from biasaudit.auditing.findings import ODD_TRACKS
 from biasaudit.auditing.results import AuditResult, SourceAudit
-from biasaudit.report.sources import blockers, generators, identity_scope, motion_of, verdicts_on
+from biasaudit.report.sources import (
+    blockers,
+    generators,
+    identity_scope,
+    motion_of,
+    needs_real_voices,
+    verdicts_on,
+)
 from biasaudit.report.verdicts import IdentityWords, LabelWords, SwapWords, Words
 
 GRAVITY = ("leak", "inconclusive", "pass")
@@ -84,6 +91,8 @@ def next_step(result: AuditResult) -> Step:
     verdicts = [words for source in judged(result) for words in verdicts_on(result, source)]
     if result.baseline and result.baseline.failures:
         return Step("Find out what has changed since the baseline.", "baseline")
+    if needs_real_voices(result):
+        return Step("Audit on real voices, which `biasaudit voices` fetches.", "guide")
     if blocking := [each.code for each in result.findings if each.severity == "blocking"]:
         return Step(f"Mend what blocks the audit: {', '.join(dict.fromkeys(blocking))}.", "findings")
     if any(finding.code == ODD_TRACKS for finding in result.findings):

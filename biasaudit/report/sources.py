@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from biasaudit.auditing.results import AttributeAudit, AuditResult, SourceAudit
+from biasaudit.auditing.results import THIRD_PARTY, AttributeAudit, AuditResult, SourceAudit
 from biasaudit.core.errors import listing
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.results import Judgement, Leakage
@@ -41,6 +41,11 @@ def label(source: SourceAudit) -> str:
 def motion_of(*sources: SourceAudit) -> str:
     """What a sentence calls their output."""
     return f"the motion of {joined(map(label, sources))}" if sources[0].generated else "the recorded motion"
+
+
+def needs_real_voices(result: AuditResult) -> bool:
+    """Whether a generator that was made for real speech heard only simulated voices."""
+    return result.simulated and any(source.kind in THIRD_PARTY for source in result.sources)
 
 
 def speaker_nouns(result: AuditResult) -> Nouns:

@@ -46,7 +46,9 @@ def _table(result: AuditResult) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     simulated = " The corpus is simulated, and says nothing about real people." if result.simulated else ""
     speakers = speaker_nouns(result).count(result.corpus.speakers)
-    yield f"Verdicts and accuracy, on a corpus of {speakers}.{simulated}"
+    version = result.corpus.standard_voices
+    corpus = f"the standard voices, version {version}:" if version else "a corpus of"
+    yield f"Verdicts and accuracy, on {corpus} {speakers}.{simulated}"
     for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
 

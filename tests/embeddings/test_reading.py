@@ -199,3 +199,15 @@ def test_an_audit_takes_a_dataframe_and_the_names_of_its_columns(frame, monkeypa
     assert audit_embeddings(renamed, identity="who", view=False) == audit_embeddings(
         read_descriptors(frame), view=False
     )
+
+
+def test_a_table_labels_descriptors_by_identity_and_both_sides_are_counted(tmp_path):
+    np.savez(tmp_path / "faces.npz", np.random.default_rng(0).normal(size=(8, 4)), np.repeat([1, 2, 3, 4], 2))
+    (tmp_path / "labels.csv").write_text("Gender;Identity\nF;1\nM;2\nM;4\nF;7\nF;8\n")
+    options = {"descriptor": "arr_0", "identity": "arr_1"}
+    with pytest.raises(InputError, match="with --labels"):
+        read_descriptors(tmp_path / "faces.npz", **options)
+    data = read_descriptors(tmp_path / "faces.npz", labels=tmp_path / "labels.csv", **options)
+    assert (data.groups, data.group.tolist()) == (("female", "male"), [0, 0, 1, 1, -1, -1, 1, 1])
+    assert "Identities that have no row in the table of labels: 1." in data.notes
+    assert "Rows of the table of labels that name no identity here: 2." in data.notes

@@ -31,7 +31,7 @@ MODEL_URL = (
 MODEL_SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 MOST_FACES = 4
 OPENFACE_PROGRAM = "FeatureExtraction"
-INSTALL = f'Install what videos need with: pip install "mediapipe=={MEDIAPIPE}" pooch'
+INSTALL = f'Install it with: pip install "mediapipe=={MEDIAPIPE}"'
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,8 @@ def find_tracker(name: str | None = None, model: Path | None = None) -> Tracker:
         if not program:
             raise InputError(f"OpenFace's {OPENFACE_PROGRAM} is not on the PATH. Add its folder to the PATH.")
         return Tracker(name, partial(_openface, program))
-    for module in ("mediapipe", "pooch"):
-        if not util.find_spec(module):
-            raise InputError(f"Importing videos needs the package {module}. {INSTALL}")
+    if not util.find_spec("mediapipe"):
+        raise InputError(f"Tracking faces needs the package mediapipe. {INSTALL}")
     if (version := metadata.version("mediapipe")) != MEDIAPIPE:
         raise InputError(
             f"mediapipe {version} is installed, not {MEDIAPIPE}. Others may send usage data. {INSTALL}"

@@ -63,6 +63,12 @@ def _corpus(result: AuditResult) -> Sentences:
         f"using seed {result.provenance.seed}.",
         SOFTWARE,
     )
+    if corpus.standard_voices:
+        yield cited(
+            f"The speech was biasaudit's standard voices, version {corpus.standard_voices}: a fixed panel "
+            "of about a minute from each speaker of the dev and test sets of LibriSpeech.",
+            "panayotov2015",
+        )
     recordings = "" if corpus.files_as_speakers else f"{counted(corpus.recordings, 'recording')} of "
     yield (
         f"The corpus held {minutes(corpus.minutes)} in {recordings}"

@@ -21,6 +21,7 @@ IN_TEXT = {
     "hsu2021": "Hsu et al., 2021",
     "jadoul2018": "Jadoul et al., 2018",
     "ojala2010": "Ojala and Garriga, 2010",
+    "panayotov2015": "Panayotov et al., 2015",
     "praat": "Boersma and Weenink",
     "sakoe1978": "Sakoe and Chiba, 1978",
     SOFTWARE: "The biasaudit maintainers",
