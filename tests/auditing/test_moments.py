@@ -17,7 +17,10 @@ def smiling(frames):
 @pytest.mark.parametrize("side_by_side", [True, False])
 def test_the_player_traces_the_named_channel_and_opens_where_it_differs(side_by_side, talk):
     corpus = Corpus.from_arrays(
-        [{"recording": name, "speaker": name, "gender": "f", "audio": talk(30)} for name in "ab"]
+        speakers=["a", "b"],
+        labels={"gender": {"a": "f", "b": "m"}},
+        waveforms=[talk(30), talk(30, pitch=120)],
+        sample_rate=16_000,
     )
     first, second = corpus.recordings
     late, never = smiling(slice(600, 640)), smiling(slice(0))
