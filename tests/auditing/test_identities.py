@@ -139,3 +139,26 @@ def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels
 def test_a_mistake_is_refused_before_any_work(manifest, options, expected):
     with pytest.raises(InputError, match=re.escape(expected)):
         biasaudit.audit(manifest, **options)
+
+
+def test_faces_of_another_shape_are_no_leak_and_a_smile_on_them_is(audit, tmp_path):
+    rng = np.random.default_rng(0)
+    head, wider = rng.normal(size=(2, 80, 3))
+    for name in EIGHT.identity:
+        own = 0.02 * rng.normal(size=head.shape) + 0.1 * wider * name.startswith("M")
+        np.save(tmp_path / f"{name}.npy", head + own)
+    table = EIGHT.assign(neutral_face=[tmp_path / f"{name}.npy" for name in EIGHT.identity])
+
+    def talker(smile):
+        def vertices(speech):
+            face = np.load(speech.identity["neutral_face"])
+            radius = np.linalg.norm(face - face.mean(axis=0), axis=1).mean()
+            moves = np.zeros((speech.frames, *face.shape))
+            moves[:, :10, 1] = -0.05 * loudness(speech.waveform)[:, None]
+            moves[:, 10:14, 0] = smile * speech.identity["identity"].startswith("F")
+            return face + radius * moves * speech.rng.uniform(0.5, 1.5)
+
+        return vertices
+
+    shapes, smiles = (audit(talker(smile), table, layout="mesh").sources[0] for smile in (0, 0.02))
+    assert shapes.identities.verdict != "leak" and smiles.identities.verdict == "leak"
