@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from biasaudit.auditing.memo import plain, remember, remember_by
+from biasaudit.auditing.motion_words import worded
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.progress import log
 from biasaudit.core.results import NotApplicable
@@ -16,7 +17,7 @@ from biasaudit.corpus.windows import cut
 from biasaudit.generators.source import Output
 from biasaudit.measures.lip_reading import mouth_of
 from biasaudit.measures.quality import lip_quality, lips_unmeasured, quality
-from biasaudit.measures.results import ClassifierScore, GroupDistance, Quality, RecordingDistance
+from biasaudit.measures.results import Absent, ClassifierScore, GroupDistance, Quality, RecordingDistance
 from biasaudit.motion.angles import angle_layout, track_in_angles
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.prepare import prepare
@@ -101,7 +102,9 @@ class Measurements:
             if output is not self.recorded:
                 measures["recording_distance"] = self._from_recordings
         measurable = measures and output.recordings and len(output.layout) and len(self.prepared(output))
-        return {name: measure(output) if measurable else NO_WINDOWS for name, measure in measures.items()}
+        return {
+            name: worded(measure(output)) if measurable else NO_WINDOWS for name, measure in measures.items()
+        }
 
     def quality(self, output: Output, delivered: Windows) -> Quality | NotApplicable | None:
         """A generator's motion is always checked, as a still face passes every probe."""
@@ -122,7 +125,7 @@ class Measurements:
             lips = lips_unmeasured(letters)
         else:
             lips = remember(lip_quality, delivered, letters, self.labels, self.settings.seed)
-        return found.model_copy(update={"measures": found.measures + lips})
+        return worded(found.model_copy(update={"measures": found.measures + lips}))
 
     @cached_property
     def letters(self) -> Letters | NotApplicable:
@@ -185,7 +188,7 @@ class Measurements:
             return score()
         windows = map(plain, (self._training_windows, tested))
         key = ["classifier", *windows, self.labels, self.settings.seed, self.settings.device]
-        return remember_by(key, ClassifierScore | NotApplicable, score)
+        return remember_by(key, ClassifierScore | Absent, score)
 
     @cached_property
     def _training_windows(self) -> Windows:

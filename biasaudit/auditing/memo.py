@@ -39,5 +39,7 @@ def plain(value: object) -> object:
     if value not in _digests:
         frames = [cache.digest(block) for block, _ in value.blocks()]
         about = (value.valid, value.speaking, value.loudness, value.speaker, value.recording, value.start)
-        _digests[value] = cache.digest(frames, value.layout.model_dump(), value.conditions, *about)
+        _digests[value] = cache.digest(
+            frames, value.layout.model_dump(), value.conditions, value.spectrum, *about
+        )
     return _digests[value]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from biasaudit.auditing.motion_words import worded
 from biasaudit.core.groups import people
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.measures.results import Quality, QualityMeasure, SpeechFit
@@ -15,6 +16,7 @@ LEAST_LIP_GAPS = {"lip_reading": 0.015, "closures": 0.1}
 
 def motion_findings(quality: Quality) -> Iterator[Finding]:
     """The findings on one source. A frozen face is not also called collapsed or speech-blind."""
+    quality = worded(quality)
     if quality.liveliness.state == "frozen":
         yield blocking(
             "frozen-motion",

@@ -14,7 +14,14 @@ from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.change import Shift
 from biasaudit.measures.leakage.results import Covariate, Difference, Effect, FarOut, Leakage, Verdict
-from biasaudit.measures.results import ClassifierScore, GroupDistance, Projection, Quality, RecordingDistance
+from biasaudit.measures.results import (
+    Absent,
+    ClassifierScore,
+    GroupDistance,
+    Projection,
+    Quality,
+    RecordingDistance,
+)
 from biasaudit.measures.swap.results import Swap
 from biasaudit.studies import StudyResult
 
@@ -101,12 +108,12 @@ class SourceAudit(AttributeAudit):
     """Speakers of the corpus that it was trained on, and so was not judged on."""
     training: TrainingRecord | None = None
     notes: tuple[Note, ...] = ()
-    classifier: ClassifierScore | NotApplicable | None = None
-    group_distance: GroupDistance | NotApplicable | None = None
-    recording_distance: RecordingDistance | NotApplicable | None = None
+    classifier: ClassifierScore | Absent | None = None
+    group_distance: GroupDistance | Absent | None = None
+    recording_distance: RecordingDistance | Absent | None = None
     """None for the recordings themselves."""
-    quality: Quality | NotApplicable | None = None
-    projection: Projection | NotApplicable | None = None
+    quality: Quality | Absent | None = None
+    projection: Projection | Absent | None = None
 
     @property
     def generated(self) -> bool:

@@ -23,7 +23,7 @@ from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
 from biasaudit.speech import decoding
 from biasaudit.speech.audio import read_audio
-from biasaudit.speech.speaking import detect_speaking, loudness
+from biasaudit.speech.speaking import BAND_EDGES, band_power, loudness, speaking_in, spectrum
 
 READING_VERSION = 1
 """Part of the digests that model folders store, and of every cache key."""
@@ -99,22 +99,26 @@ class AudioFacts:
     samples: int
     digest: str
     """Of the waveform, so that it is the same in any lossless format."""
+    spectrum: np.ndarray | None = None
 
     @classmethod
     def of(cls, waveform: np.ndarray) -> "AudioFacts":
-        digest = cache.digest(READING_VERSION, waveform)
-        return cls(detect_speaking(waveform), loudness(waveform), len(waveform), digest)
+        digest, power = cache.digest(READING_VERSION, waveform), band_power(waveform)
+        return cls(speaking_in(power), loudness(waveform), len(waveform), digest, spectrum(power))
 
     @classmethod
     def of_file(cls, path: Path, content: str) -> "AudioFacts":
         def compute() -> dict[str, np.ndarray]:
             audio = cls.of(read_audio(path))
             facts = np.array([str(audio.samples), audio.digest])
-            return {"frames": np.stack([audio.speaking, audio.loudness]), "facts": facts}
+            return {"frames": np.c_[audio.speaking, audio.loudness, audio.spectrum], "facts": facts}
 
-        found = cache.arrays("audio", [content, READING_VERSION, decoding.VERSION], compute)
+        found = cache.arrays("audio", [content, READING_VERSION, decoding.VERSION, BAND_EDGES], compute)
         samples, digest = found["facts"].tolist()
-        return cls(found["frames"][0] > 0, np.array(found["frames"][1]), int(samples), digest)
+        frames = found["frames"]
+        return cls(
+            frames[:, 0] > 0, frames[:, 1].copy(), int(samples), digest, frames[:, 2:].astype(np.uint8)
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -229,6 +233,10 @@ class Recording:
             if self._audio_facts
             else np.full(self.frames, np.nan, np.float32)
         )
+
+    def spectrum(self) -> np.ndarray | None:
+        """uint8 (frames, bands). The audio's level in a few bands, in decibels; None without audio."""
+        return self._audio_facts.spectrum if self._audio_facts else None
 
     def track(self) -> Resampled:
         """The recorded behavior without its failed frames, at 25 fps. Its arrays are read-only."""

@@ -245,7 +245,9 @@ def _convert(take: Take, rate: int) -> Twins | Unconverted:
     samples = round((recording.seconds or 0) * SAMPLE_RATE)
     files = {name: folder / f"{number}.wav" for number, name in enumerate(ids)}
     high, low = (
-        replace(bare, id=name).with_audio(file, AudioFacts(speaking, loudness, samples, name))
+        replace(bare, id=name).with_audio(
+            file, AudioFacts(speaking, loudness, samples, name, recording.spectrum())
+        )
         for name, file in files.items()
     )
     return Twins(take, high, low, files, changed)

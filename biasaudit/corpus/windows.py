@@ -20,6 +20,7 @@ def cut(recordings: Sequence[Recording], track_of: Callable[[Recording], Track],
     """
     empty = np.zeros((0, WINDOW), bool)
     parts = [(empty, empty, empty.astype(np.float32), np.zeros(0, int))]
+    spectra = []
     with Spill(np.float32, (WINDOW, len(layout))) as spill:
         for recording in recordings:
             track = track_of(recording).to(layout)
@@ -37,6 +38,8 @@ def cut(recordings: Sequence[Recording], track_of: Callable[[Recording], Track],
                 else np.full(frames.shape, np.nan, np.float32)
             )
             parts.append((valid, speaking & inside, loudness, starts))
+            if (spectrum := recording.spectrum()) is not None:
+                spectra.append(spectrum[frames])
             values = track.values.take(frames, axis=0, mode="clip")
             values[~valid] = 0
             spill.append(values)
@@ -53,6 +56,7 @@ def cut(recordings: Sequence[Recording], track_of: Callable[[Recording], Track],
         speaker=np.array([recording.speaker for recording in recordings], dtype=str).repeat(counts),
         recording=np.array([recording.id for recording in recordings], dtype=str).repeat(counts),
         start=starts,
+        spectrum=np.concatenate(spectra) if 0 < len(spectra) == len(recordings) else None,
     )
 
 

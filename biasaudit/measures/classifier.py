@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core.devices import pick_device
-from biasaudit.core.errors import InputError, listing
-from biasaudit.core.results import MeanAndSd, NotApplicable
+from biasaudit.core.errors import InputError
+from biasaudit.core.results import MeanAndSd
 from biasaudit.measures.classifier_runs import Run, name_of, train_paper_runs, train_users_runs
 from biasaudit.measures.crops import covering_crops, crop, crop_length, long_enough
-from biasaudit.measures.results import ClassifierScore
+from biasaudit.measures.results import ClassifierScore, Remark, Unmeasured, sampled
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.windows import Windows
 
@@ -32,29 +32,29 @@ class FrozenClassifier:
     gain: np.ndarray
     speakers: frozenset[str]
     windows: int
-    notes: tuple[str, ...]
+    remarks: tuple[Remark, ...]
 
-    def score(self, windows: Windows, labels: Mapping[str, str]) -> ClassifierScore | NotApplicable:
+    def score(self, windows: Windows, labels: Mapping[str, str]) -> ClassifierScore | Unmeasured:
         """Classify the windows with speech of every labelled speaker that the runs were not trained on."""
-        windows, notes = windows.with_speech(labels), list(self.notes)
+        windows, remarks = windows.with_speech(labels), list(self.remarks)
         seen = self.speakers.intersection(windows.speakers)
         unknown = {name for name in windows.speakers if labels[name] not in self.groups}
         if seen:
-            notes.append(f"{len(seen)} speakers that the classifier was trained on are left out.")
+            remarks.append(Remark(code="seen-speakers", count=len(seen)))
         if unknown:
-            missing = listing(sorted({labels[name] for name in unknown}))
-            notes.append(f"Groups that the classifier was not trained on are left out: {missing}.")
+            remarks.append(
+                Remark(code="unknown-groups", names=tuple(sorted({labels[name] for name in unknown})))
+            )
         windows = windows.of(set(windows.speakers) - seen - unknown)
         if len({labels[name] for name in windows.speakers}) < 2:
-            return NotApplicable(
-                not_applicable="It takes speakers of two groups that the classifier was not trained on."
-            )
+            return Unmeasured(code="one-unseen-group")
         shared = self.layout.shared(windows.layout)
         if not shared:
-            return NotApplicable(not_applicable="The source has none of the classifier's channels.")
+            return Unmeasured(code="no-classifier-channels")
         if len(shared) < len(self.layout):
-            notes.append(f"The source lacks {len(self.layout) - len(shared)} channels, which are read as 0.")
-        windows = _bounded(windows, MOST_SCORED_WINDOWS, 0, "scored", notes)
+            remarks.append(Remark(code="lacking-channels", count=len(self.layout) - len(shared)))
+        available, windows = len(windows), _bounded(windows, MOST_SCORED_WINDOWS, 0)
+        remarks += sampled(len(windows), available)
         confusions = self._confusions(windows, _classes(windows, labels, self.groups), shared)
         accuracy, f1, balanced = np.array([scores(confusion) for confusion in confusions]).T
         return ClassifierScore(
@@ -70,7 +70,7 @@ class FrozenClassifier:
             speakers=len(windows.speakers),
             training_windows=self.windows,
             training_speakers=len(self.speakers),
-            notes=tuple(notes),
+            remarks=tuple(remarks),
         )
 
     def _confusions(self, windows: Windows, classes: np.ndarray, shared: Layout) -> np.ndarray:
@@ -93,7 +93,7 @@ def train_classifier(
     device: str = "cpu",
     factory: Any = None,
     runs: int = 10,
-) -> FrozenClassifier | NotApplicable:
+) -> FrozenClassifier | Unmeasured:
     """Train `runs` classifiers from independent seeds on the windows with speech.
 
     `factory` replaces the paper's network. It is a scikit-learn estimator, a function of no arguments that
@@ -104,16 +104,17 @@ def train_classifier(
     where, windows = pick_device(device), windows.with_speech(labels)
     groups = tuple(sorted({labels[name] for name in windows.speakers}))
     if len(groups) < 2:
-        return NotApplicable(not_applicable="Training it takes recorded speech from at least two groups.")
-    notes: list[str] = []
+        return Unmeasured(code="one-training-group")
+    remarks: list[Remark] = []
     classes, lengths = _classes(windows, labels, groups), windows.valid.sum(axis=1)
     length = crop_length(lengths, classes, windows.valid.shape[1])
     kept = long_enough(lengths, classes, length)
     if length < windows.valid.shape[1]:
-        notes.append(f"The clips are short, so the classifier reads {length} frames at a time.")
+        remarks.append(Remark(code="short-clips", count=length))
     if not kept.all():
-        notes.append(f"{(~kept).sum():,} windows with fewer than {length} valid frames were not trained on.")
-    windows = _bounded(windows.select(kept), MOST_TRAINING_WINDOWS, seed, "trained on", notes)
+        remarks.append(Remark(code="short-training-windows", count=(~kept).sum()))
+    windows = _bounded(windows.select(kept), MOST_TRAINING_WINDOWS, seed)
+    remarks += sampled(len(windows), kept.sum(), "sampled-training")
     rng = np.random.default_rng(seed)
     inputs = crop(windows.read(), windows.valid, length, rng.random(len(windows)))
     low, high = inputs.min(axis=(0, 1)), inputs.max(axis=(0, 1))
@@ -135,7 +136,7 @@ def train_classifier(
         gain=gain,
         speakers=frozenset(windows.speakers),
         windows=len(windows),
-        notes=tuple(notes),
+        remarks=tuple(remarks),
     )
 
 
@@ -153,11 +154,8 @@ def _classes(windows: Windows, labels: Mapping[str, str], groups: tuple[str, ...
     return np.array([groups.index(labels[name]) for name in windows.speaker.tolist()], np.int64)
 
 
-def _bounded(windows: Windows, most: int, seed: int, use: str, notes: list[str]) -> Windows:
-    sample = windows.at_most(max(most // len(windows.speakers), 1), seed) if len(windows) > most else windows
-    if len(sample) < len(windows):
-        notes.append(f"A sample by speaker of {len(sample):,} of the {len(windows):,} windows was {use}.")
-    return sample
+def _bounded(windows: Windows, most: int, seed: int) -> Windows:
+    return windows.at_most(max(most // len(windows.speakers), 1), seed) if len(windows) > most else windows
 
 
 def _spread(values: np.ndarray) -> MeanAndSd:

@@ -5,7 +5,7 @@ import numpy as np
 from biasaudit.core.results import Estimate
 from biasaudit.measures import frames
 from biasaudit.measures.liveliness import amounts
-from biasaudit.measures.paired import Pair
+from biasaudit.measures.paired import PairedWindows
 from biasaudit.measures.peers import Peers
 from biasaudit.motion.layout import Layout
 from biasaudit.stats.intervals import POSITIVE, jackknife_variance, t_estimate
@@ -17,7 +17,7 @@ JACKKNIFE_PARTS = 20
 FEWEST_FRAMES = 10
 
 
-def by_speaker(pair: Pair, seed: int) -> dict[str, np.ndarray]:
+def by_speaker(pair: PairedWindows, seed: int) -> dict[str, np.ndarray]:
     """Each speaker's value of the measures that compare motion during speech, NaN where there is none.
 
     Pauses are left out, because preparation zeroes them and so puts a step at each end.
@@ -48,7 +48,7 @@ def lips(layout: Layout) -> list[int]:
     return layout.indices(["AU25_r"] if "AU25_r" in layout else layout.mouth)
 
 
-def lip_sync(pair: Pair) -> np.ndarray:
+def lip_sync(pair: PairedWindows) -> np.ndarray:
     """Each speaker's correlation of the two sides' `lips`, as a mean over windows by their frames."""
     speaker, valid = pair.generated.owner, pair.generated.valid
     made, real = (
@@ -62,7 +62,7 @@ def lip_sync(pair: Pair) -> np.ndarray:
     return ratio(np.bincount(speaker, scores * weights), np.bincount(speaker, weights))
 
 
-def features(pair: Pair) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def features(pair: PairedWindows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Of the windows with enough speech: both sides' features in common units, and each one's speaker."""
     mask = pair.generated.valid & pair.generated.speaking
     kept = mask.sum(axis=1) >= FEWEST_FRAMES

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from biasaudit.core.clock import WINDOW
-from biasaudit.core.results import Estimate, NotApplicable
+from biasaudit.core.results import Estimate
 from biasaudit.measures.crops import crop
 from biasaudit.measures.dtw import cross_distances
 from biasaudit.measures.paired import MANY_CHANNELS, NOTHING_SHARED, speaker_distances
@@ -17,6 +17,9 @@ from biasaudit.measures.results import (
     GroupDistance,
     PairDistance,
     RecordingDistance,
+    Remark,
+    Unmeasured,
+    sampled,
 )
 from biasaudit.motion.windows import Windows, sample_by_speaker
 from biasaudit.stats.intervals import POSITIVE, jackknife_variance, mean_estimate, t_estimate
@@ -25,22 +28,16 @@ from biasaudit.stats.permutations import PERMUTATIONS, p_value, shuffles
 MOST_WINDOWS = 640
 
 
-def group_distance(
-    windows: Windows, labels: Mapping[str, str], *, seed: int
-) -> GroupDistance | NotApplicable:
+def group_distance(windows: Windows, labels: Mapping[str, str], *, seed: int) -> GroupDistance | Unmeasured:
     """DTW between windows of different groups, beside that between different speakers of one group."""
     windows = windows.with_speech(labels)
     if len({labels[speaker] for speaker in windows.speakers}) < 2:
-        return NotApplicable(not_applicable="It takes windows with speech from at least two groups.")
-    windows, length, notes = _of_one_length(windows)
+        return Unmeasured(code="one-group")
+    windows, length, remarks = _of_one_length(windows)
     available = len(windows)
     most = int(MOST_WINDOWS * min(MANY_CHANNELS / len(windows.layout), 1) ** 0.5)
     windows = _sample(windows, labels, most, seed)
-    if len(windows) < available:
-        notes.append(
-            f"Past {most * (most - 1) // 2:,} pairs, windows are sampled by speaker with the seed: "
-            f"{len(windows):,} of {available:,} were compared."
-        )
+    remarks += sampled(len(windows), available)
     counts = np.bincount(windows.owner)
     groups, classes = np.unique([labels[name] for name in windows.speakers], return_inverse=True)
     table = _speaker_table(windows, counts, length)
@@ -51,17 +48,16 @@ def group_distance(
     pairs = list(combinations(range(len(groups)), 2))
     between = np.mean([means[:, a, b] for a, b in pairs], axis=0)
 
-    too_few = NotApplicable(not_applicable="It takes two groups of at least two speakers each.")
-    within: float | NotApplicable = too_few
-    excess: Estimate | NotApplicable = too_few
+    too_few = Unmeasured(code="groups-of-one")
+    within: float | Unmeasured = too_few
+    excess: Estimate | Unmeasured = too_few
     p = None
     channel_within: list[float | None] = [None] * len(between)
     channel_excess: list[float | None] = [None] * len(between)
     tested = np.flatnonzero(sizes >= 2)
     if len(tested) >= 2:
         if len(tested) < len(groups):
-            alone = ", ".join(groups[sizes < 2])
-            notes.append(f"Groups of one speaker enter only the raw distance: {alone}.")
+            remarks.append(Remark(code="groups-of-one", names=groups[sizes < 2].tolist()))
         within = float(means[:, tested, tested].mean())
         channel_within = means[:, tested, tested].mean(axis=1).tolist()
         kept = np.flatnonzero(sizes[classes] >= 2)
@@ -84,18 +80,18 @@ def group_distance(
         speakers=dict(zip(groups.tolist(), sizes.tolist(), strict=True)),
         pairs=int(counts.sum() ** 2 - (counts**2).sum()) // 2,
         sampled=len(windows) < available,
-        notes=tuple(notes),
+        remarks=tuple(remarks),
     )
 
 
 def recording_distance(
     generated: Windows, recorded: Windows, labels: Mapping[str, str], *, seed: int
-) -> RecordingDistance | NotApplicable:
+) -> RecordingDistance | Unmeasured:
     """DTW of each generated recording against the recorded one. It needs no label, so all speakers count."""
     found = speaker_distances(generated, recorded, seed)
     if found is None:
         return NOTHING_SHARED
-    note = f"To bound the cost, {found.share:.1%} of the frames were sampled by speaker with the seed."
+    remarks = sampled(found.compared_frames, found.shared_frames, "sampled-frames")
     return RecordingDistance(
         generated=mean_estimate(found.generated.mean(axis=1), POSITIVE),
         static=mean_estimate(found.static.mean(axis=1), POSITIVE),
@@ -107,12 +103,12 @@ def recording_distance(
         ),
         speakers=len(found.speakers),
         recordings=found.recordings,
-        sampled=found.share < 1,
-        notes=(note,) if found.share < 1 else (),
+        sampled=bool(remarks),
+        remarks=remarks,
     )
 
 
-def _of_one_length(windows: Windows) -> tuple[Windows, int, list[str]]:
+def _of_one_length(windows: Windows) -> tuple[Windows, int, list[Remark]]:
     """Choose one length for all windows, since DTW would otherwise tell long clips from short ones."""
     lengths = windows.valid.sum(axis=1)
     speaker = windows.owner
@@ -120,12 +116,12 @@ def _of_one_length(windows: Windows) -> tuple[Windows, int, list[str]]:
     typical = np.array([np.quantile(n, 0.5, weights=n, method="inverted_cdf") for n in own])
     length = int(np.quantile(typical, 0.1, method="lower"))
     kept = lengths >= np.minimum(length, typical)[speaker]
-    notes = []
+    remarks = []
     if length < windows.valid.shape[1]:
-        notes.append(f"The clips are short, so the first {length} frames of each window were compared.")
+        remarks.append(Remark(code="short-clips", count=length))
     if not kept.all():
-        notes.append(f"{(~kept).sum():,} windows with fewer than {length} valid frames were left out.")
-    return windows.select(kept), length, notes
+        remarks.append(Remark(code="short-windows", count=(~kept).sum()))
+    return windows.select(kept), length, remarks
 
 
 def _sample(windows: Windows, labels: Mapping[str, str], most: int, seed: int) -> Windows:
@@ -158,12 +154,16 @@ def _speaker_table(windows: Windows, counts: np.ndarray, length: int) -> np.ndar
 
 def _test_excess(
     table: np.ndarray, classes: np.ndarray, seed: int
-) -> tuple[Estimate | NotApplicable, float | None, list[float | None]]:
-    """The excess over all channels with its p-value, and that of each channel."""
+) -> tuple[Estimate | Unmeasured, float | None, list[float | None]]:
+    """The mean excess over the channels, its permutation p-value, and each channel's own excess.
+
+    A channel's excess is its distance between groups less that within them, over its mean distance between
+    any two speakers. The interval is a jackknife over speakers, stratified by group.
+    """
     classes = np.unique(classes, return_inverse=True)[1]
     scale = table.sum(axis=(1, 2)) / (len(classes) * (len(classes) - 1))
     if not scale.any():
-        return NotApplicable(not_applicable="Every window is the same."), None, [None] * len(table)
+        return Unmeasured(code="windows-alike"), None, [None] * len(table)
     by_channel = [
         float(_excess(pairs / size, classes[None])[0]) if size else None
         for pairs, size in zip(table, scale, strict=True)
@@ -179,7 +179,7 @@ def _test_excess(
 
 
 def _excess(pairs: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Between minus within, for each row of `classes` (dealings, speakers). Class -1 leaves a speaker out."""
+    """Between minus within, for each row of `classes` (shuffles, speakers). Class -1 leaves a speaker out."""
     groups = classes.max() + 1
     everyone, own, within = np.zeros(classes.shape), np.zeros(len(classes)), np.zeros(len(classes))
     for label in range(groups):

@@ -24,7 +24,7 @@ FEW_CHANNELS = 8
 def amounts(
     values: np.ndarray, mask: np.ndarray, speaker: np.ndarray, peers: Peers
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How much each speaker's windows move, and how much of that they do not share with their peers.
+    """Each speaker's amount of motion, and its variety: the part that is not shared with the peers.
 
     Both are root mean squares, averaged over the channels, and NaN for a speaker with no frames to show.
     """
@@ -45,7 +45,10 @@ def magnification(windows: Windows, values: np.ndarray) -> np.ndarray:
 
 
 def liveliness(windows: Windows, values: np.ndarray, gain: np.ndarray, peers: Peers, seed: int) -> Liveliness:
-    """Judge `values`, the frames of `windows` in common units times the `gain` of `magnification`."""
+    """Whether the motion is frozen, one animation repeated, or lively.
+
+    `values` are the frames of `windows` in common units, times the `gain` that `magnification` gave.
+    """
     speaker = windows.owner
     # A last window of a few frames says little, so windows count by their frames of speech.
     weights = (windows.valid & windows.speaking if not windows.silent.all() else windows.valid).sum(axis=1)
@@ -56,26 +59,31 @@ def liveliness(windows: Windows, values: np.ndarray, gain: np.ndarray, peers: Pe
     )
     moving = np.average(spread >= VISIBLE, weights=weights, axis=0) >= 0.1
     state: Literal["lively", "frozen", "collapsed"] = "lively"
-    reason = f"{moving.sum()} of {len(moving)} channels move visibly."
     share = _differing_share(windows, values, peers, moving)
     # An animation that is stretched over the clip repeats only among clips of one length.
     twins = Peers.of(windows, seed, same_length=True)
     if twins.aligned.sum() >= FEWEST_TWINS:
         share = min(share, _differing_share(windows, values, twins, moving))
     if still > MOSTLY_STILL:
-        state, reason = "frozen", f"No channel moves visibly in {still:.0%} of the windows with speech."
+        state = "frozen"
     elif share < REPEATED:
         state = "collapsed"
-        reason = (
-            f"Recordings of one length get one animation: at most {share:.0%} of a channel's motion differs."
-        )
-    channels = tuple(np.array(windows.channels)[moving].tolist())
-    faint = unmagnified > MOSTLY_STILL >= still
-    return Liveliness(state=state, reason=reason, moving_channels=channels, still_share=still, faint=faint)
+    return Liveliness(
+        state=state,
+        moving_channels=tuple(np.array(windows.channels)[moving].tolist()),
+        still_share=still,
+        faint=unmagnified > MOSTLY_STILL >= still,
+        channels=len(moving),
+        differing_share=share,
+    )
 
 
 def _differing_share(windows: Windows, values: np.ndarray, peers: Peers, moving: np.ndarray) -> float:
-    """The largest share of a moving channel's spread that its peers lack, or any that reaches `REPEATED`."""
+    """The largest share of a moving channel's standard deviation that differs from its peers.
+
+    The search stops at the first channel that reaches `REPEATED`. The share is 1 if there is nothing to
+    compare, or if the audio is itself repeated.
+    """
     valid = windows.valid & peers.aligned[:, None]
     mask = peers.remainder(values[:, :, :1], valid)[1]
     names, cues = cues_of(windows)

@@ -7,12 +7,12 @@ import numpy as np
 
 from biasaudit.core.clock import HOP, WINDOW
 from biasaudit.core.progress import steps
-from biasaudit.core.results import NotApplicable
+from biasaudit.measures.results import Unmeasured
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.windows import Windows, in_both
 from biasaudit.stats.sums import sum_by
 
-NOTHING_SHARED = NotApplicable(not_applicable="No recording has both generated and recorded behavior.")
+NOTHING_SHARED = Unmeasured(code="nothing-shared")
 PIECE = 8 * HOP
 """A longer recording is warped in pieces of this many frames, about 29 s, since the cost is quadratic."""
 MOST_CELLS = 30_000_000
@@ -22,16 +22,16 @@ MANY_CHANNELS = 52
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class PairedWindows:
     """The windows that both sides have, in one order, and valid only where both are."""
 
     generated: Windows
     recorded: Windows
     layout: Layout
 
-    def select(self, index: np.ndarray) -> "Pair":
+    def select(self, index: np.ndarray) -> "PairedWindows":
         """The windows at these positions."""
-        return Pair(self.generated.select(index), self.recorded.select(index), self.layout)
+        return PairedWindows(self.generated.select(index), self.recorded.select(index), self.layout)
 
     def read(self, index: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """Generated and recorded frames of the shared channels."""
@@ -41,10 +41,14 @@ class Pair:
         return generated, recorded
 
 
-def pair_up(generated: Windows, recorded: Windows) -> Pair | None:
+def pair_up(generated: Windows, recorded: Windows) -> PairedWindows | None:
     """Match windows by recording and first frame. None if the two sides share no frame."""
     generated, recorded = in_both(generated, recorded)
-    return Pair(generated, recorded, generated.layout.shared(recorded.layout)) if len(generated) else None
+    return (
+        PairedWindows(generated, recorded, generated.layout.shared(recorded.layout))
+        if len(generated)
+        else None
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +60,9 @@ class SpeakerDistances:
     generated: np.ndarray
     static: np.ndarray
     recordings: int
-    share: float
-    """Of the frames that both sides have, the share that was compared."""
+    compared_frames: int
+    shared_frames: int
+    """The frames that both sides have, of which only a sample may have been compared."""
 
 
 _known: WeakKeyDictionary[Windows, tuple[Windows, int, SpeakerDistances | None]] = WeakKeyDictionary()
@@ -74,7 +79,8 @@ def speaker_distances(generated: Windows, recorded: Windows, seed: int) -> Speak
     return found
 
 
-def _measure(pair: Pair, seed: int) -> SpeakerDistances:
+def _measure(pair: PairedWindows, seed: int) -> SpeakerDistances:
+    """Join the windows into pieces of recordings, warp a sample of the pieces, and average by speaker."""
     from biasaudit.measures.dtw import paired_distances
 
     windows = pair.generated
@@ -110,5 +116,6 @@ def _measure(pair: Pair, seed: int) -> SpeakerDistances:
         generated=means[:, 0],
         static=means[:, 1],
         recordings=len(np.unique(windows.recording[firsts[chosen]])),
-        share=float(weights.sum() / frames.sum()),
+        compared_frames=int(weights.sum()),
+        shared_frames=int(frames.sum()),
     )

@@ -1,7 +1,7 @@
 """Windows at the same place in other recordings of about the same length.
 
-What a window shares with its peers, a generator can make from a clock alone. What is left of it must come
-from the audio or from chance.
+Such windows are peers, and are dealt into sets of up to six. A generator could make a set's mean motion from
+a clock alone. A window's remainder, which is its motion less that mean, must come from the audio or chance.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from biasaudit.stats.sums import sum_by
 
 SIZE = 6
 KNOTS = (0, 2, 4, 6, 9, 12, 16, 20, 25, 30, 36, 43, 50, 62, 75, 100)
-"""Frames before a recording's end, between which what depends on them is taken to be a line."""
+"""The knots of a linear spline, in frames before a recording's end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Peers:
 
     @property
     def inflation(self) -> float:
-        """How much sharing a set's mean widens a standard error."""
+        """The factor on a standard error for the degree of freedom that each set's mean takes."""
         return float(np.sqrt(len(self.index) / max(len(self.index) - self.index.max() - 1, 1)))
 
     def remainder(self, values: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,7 +76,10 @@ class Peers:
         return frames.centered((motion - shared[self.index]) * gain, mask), mask
 
     def beyond_ending(self, remainder: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        """A `remainder` without what the time to the recording's end predicts, as peers differ in length."""
+        """The residuals of a `remainder` after a spline regression on the time to the recording's end.
+
+        Peers differ a little in length, so their mean leaves some of that in.
+        """
         to_end = self.left[:, None] - np.arange(mask.shape[1])
         hats = np.stack([np.interp(to_end, KNOTS, hat) for hat in np.eye(len(KNOTS))[:-1]], axis=2)
         clock = self.remainder(hats.astype(np.float32), mask)[0]

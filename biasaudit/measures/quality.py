@@ -12,9 +12,9 @@ from biasaudit.corpus.letters import Letters
 from biasaudit.measures import closeness
 from biasaudit.measures.lip_reading import read_lips
 from biasaudit.measures.liveliness import amounts, liveliness, magnification
-from biasaudit.measures.paired import NOTHING_SHARED, Pair, pair_up, speaker_distances
+from biasaudit.measures.paired import NOTHING_SHARED, PairedWindows, pair_up, speaker_distances
 from biasaudit.measures.peers import Peers
-from biasaudit.measures.results import Quality, QualityMeasure
+from biasaudit.measures.results import Quality, QualityMeasure, Unmeasured, sampled
 from biasaudit.measures.speech_fit import speech_fit
 from biasaudit.motion.angles import in_angles
 from biasaudit.motion.windows import Windows, rank_within
@@ -24,73 +24,23 @@ from biasaudit.stats.permutations import gap_p_value
 
 MOST_WINDOWS = 4000
 FEWEST_PER_SPEAKER = 4
-NO_RECORDINGS = NotApplicable(not_applicable="There is no recorded behavior to compare it with.")
-OTHER_CHANNELS = NotApplicable(
-    not_applicable="A source whose layout has other channels than the recordings cannot be set against them."
-)
-ONE_SPEAKER = NotApplicable(not_applicable="It takes at least two speakers.")
-TOO_LITTLE = NotApplicable(not_applicable="There is too little speech or recorded motion to measure it on.")
-FEW_LETTERS = NotApplicable(not_applicable="It takes 100 letters, from at least two recordings.")
-
-# key: title, family, best value, meaning
 MEASURES = {
-    "dtw": (
-        "DTW to the recording",
-        "closeness",
-        "low",
-        "Distance from the recorded track after time warping.",
-    ),
-    "frechet": (
-        "Fréchet distance",
-        "closeness",
-        "low",
-        "Distance between the generated and the recorded windows' levels, ranges and speeds.",
-    ),
-    "hellinger": (
-        "Hellinger distance",
-        "closeness",
-        "low",
-        "Distance between the generated and the recorded histograms of speed, from 0 to 1.",
-    ),
-    "acceleration": (
-        "Acceleration ratio",
-        "closeness",
-        "one",
-        "Mean acceleration, over that of the recordings.",
-    ),
-    "jerk": ("Jerk ratio", "closeness", "one", "Mean jerk, over that of the recordings. Above 1 is jittery."),
-    "motion": (
-        "Amount of motion",
-        "liveliness",
-        "none",
-        "The channels' standard deviation within a window. 1 is a fifth of a weight's range, or 5.7°.",
-    ),
-    "motion_ratio": ("Motion ratio", "liveliness", "one", "Amount of motion, over that of the recordings."),
-    "variety": ("Variety", "liveliness", "none", "The part of the motion that differs between recordings."),
-    "variety_ratio": ("Variety ratio", "liveliness", "one", "Variety, over that of the recordings."),
-    "speech_fit": (
-        "Fit to speech",
-        "speech",
-        "high",
-        "Correlation of the mouth, or without one of the best channel or the body's beats, with its own "
-        "audio, once what also fits other audio is taken out. 0 is none, and 1 a copy of the loudness.",
-    ),
-    "lip_sync": ("Lip sync", "speech", "high", "Correlation of the mouth's opening with the recorded one."),
-    "lip_reading": (
-        "Lip reading",
-        "lips",
-        "high",
-        "How well the mouth shows which of seven kinds of sound is being said, as the area under the ROC "
-        "curve. 0.5 is chance and 1 is perfect.",
-    ),
-    "closures": (
-        "Lip closures",
-        "lips",
-        "high",
-        "The share of p, b and m at which the lips close, less that of other consonants. "
-        "0 is chance and 1 is perfect.",
-    ),
+    "dtw": ("closeness", "low"),
+    "frechet": ("closeness", "low"),
+    "hellinger": ("closeness", "low"),
+    "acceleration": ("closeness", "one"),
+    "jerk": ("closeness", "one"),
+    "motion": ("liveliness", "none"),
+    "motion_ratio": ("liveliness", "one"),
+    "variety": ("liveliness", "none"),
+    "variety_ratio": ("liveliness", "one"),
+    "speech_fit": ("speech", "high"),
+    "lip_sync": ("speech", "high"),
+    "lip_reading": ("lips", "high"),
+    "closures": ("lips", "high"),
 }
+"""Each measure's family, and where its best value lies."""
+TOO_LITTLE, FEW_LETTERS = Unmeasured(code="too-little"), Unmeasured(code="few-letters")
 LIP_MEASURES = ("lip_reading", "closures")
 BOUNDS = {
     "hellinger": (0.0, 1.0),
@@ -101,7 +51,7 @@ BOUNDS = {
 }
 
 
-class _Table:
+class _QualityTable:
     """A row for every measure, which says why it is `absent` until it is measured."""
 
     def __init__(
@@ -112,7 +62,7 @@ class _Table:
             self.put(key, absent)
 
     def put(self, key: str, overall: Estimate | NotApplicable, **fields: Any) -> None:
-        fields |= zip(("title", "family", "best", "meaning"), MEASURES[key], strict=True)
+        fields |= zip(("family", "best"), MEASURES[key], strict=True)
         self.rows[key] = QualityMeasure(key=key, overall=overall, **fields)
 
     def average(
@@ -160,11 +110,6 @@ def quality(
         raise InputError("There are no windows to measure: no recording has enough valid frames.")
     delivered = in_angles(delivered)
     sample = delivered.select(sample_windows(delivered, seed))
-    notes = []
-    if len(sample) < len(delivered):
-        notes.append(
-            f"A sample by speaker of {len(sample):,} of the {len(delivered):,} windows was measured."
-        )
     values, peers = sample.read(), Peers.of(sample, seed)
     values[~sample.valid] = 0
     values /= sample.layout.units
@@ -175,10 +120,12 @@ def quality(
     del values
 
     keys = [key for key in MEASURES if key not in LIP_MEASURES]
-    table = _Table(keys, labels, seed, NO_RECORDINGS if recorded is None else OTHER_CHANNELS)
+    table = _QualityTable(
+        keys, labels, seed, Unmeasured(code="no-recordings" if recorded is None else "other-channels")
+    )
     table.average("motion", sample.speakers, motion)
     table.average("variety", sample.speakers, variety, peers.inflation)
-    absent = fit if isinstance(fit, NotApplicable) else ONE_SPEAKER
+    absent = fit if isinstance(fit, NotApplicable) else Unmeasured(code="one-speaker")
     table.average("speech_fit", sample.speakers, fits, peers.inflation, absent)
     if recorded is not None:
         _lip_sync(table, delivered, in_angles(recorded))
@@ -192,7 +139,7 @@ def quality(
         speech=fit,
         speakers=len(sample.speakers),
         windows=len(sample),
-        notes=tuple(notes),
+        remarks=sampled(len(sample), len(delivered)),
     )
 
 
@@ -200,7 +147,7 @@ def lip_quality(
     delivered: Windows, letters: Letters, labels: Mapping[str, str], seed: int
 ) -> tuple[QualityMeasure, ...]:
     """Lip reading and closures, overall and by group. Their gaps are a family of tests of their own."""
-    table = _Table(LIP_MEASURES, labels, seed, FEW_LETTERS)
+    table = _QualityTable(LIP_MEASURES, labels, seed, FEW_LETTERS)
     if scores := read_lips(delivered, letters):
         table.average("lip_reading", scores.speakers, scores.reading, absent=FEW_LETTERS)
         table.average("closures", scores.speakers, scores.closures, absent=FEW_LETTERS)
@@ -209,7 +156,7 @@ def lip_quality(
 
 def lips_unmeasured(reason: NotApplicable) -> tuple[QualityMeasure, ...]:
     """The rows of `lip_quality` where there are no letters to score the motion on."""
-    return tuple(_Table(LIP_MEASURES, {}, 0, reason).rows.values())
+    return tuple(_QualityTable(LIP_MEASURES, {}, 0, reason).rows.values())
 
 
 def sample_windows(windows: Windows, seed: int) -> np.ndarray:
@@ -227,22 +174,21 @@ def sample_windows(windows: Windows, seed: int) -> np.ndarray:
     )
 
 
-def _sampled_pair(generated: Windows, recorded: Windows, seed: int) -> Pair | None:
+def _sampled_pair(generated: Windows, recorded: Windows, seed: int) -> PairedWindows | None:
     pair = pair_up(generated, recorded)
     return pair.select(sample_windows(pair.generated, seed)) if pair else None
 
 
-def _lip_sync(table: _Table, delivered: Windows, recorded: Windows) -> None:
+def _lip_sync(table: _QualityTable, delivered: Windows, recorded: Windows) -> None:
     if not all(closeness.lips(side.layout) for side in (delivered, recorded)):
-        reason = "It takes a channel that opens the mouth, such as AU25, in the source and in the recordings."
-        table.put("lip_sync", NotApplicable(not_applicable=reason))
+        table.put("lip_sync", Unmeasured(code="no-opening"))
     elif pair := _sampled_pair(delivered, recorded, table.seed):
         table.average("lip_sync", pair.generated.speakers, closeness.lip_sync(pair))
     else:
         table.put("lip_sync", NOTHING_SHARED)
 
 
-def _against_recordings(table: _Table, generated: Windows, recorded: Windows) -> None:
+def _against_recordings(table: _QualityTable, generated: Windows, recorded: Windows) -> None:
     pair = _sampled_pair(generated, recorded, table.seed)
     if pair is None or (distances := speaker_distances(generated, recorded, table.seed)) is None:
         for key in table.rows.keys() - {"motion", "variety", "speech_fit", "lip_sync"}:

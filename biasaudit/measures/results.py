@@ -1,5 +1,8 @@
 """Results of the classifier, distance, quality and projection measures. docs/measures.md defines them.
 
+The measures give codes and numbers. The keys that hold text, such as `reason` and `notes`, are empty until
+`auditing.motion_words` fills them in. Results of 0.3.0 and earlier have only the text.
+
 Only `Projection` holds speaker ids. Accuracies are shares from 0 to 1, and intervals are 95% over speakers.
 """
 
@@ -10,8 +13,73 @@ from pydantic import Field
 from biasaudit.core.results import Estimate, Frozen, MeanAndSd, NotApplicable
 from biasaudit.motion.layout import Part
 
+UnmeasuredCode = Literal[
+    "no-recordings",
+    "other-channels",
+    "nothing-shared",
+    "one-speaker",
+    "too-little",
+    "no-opening",
+    "few-letters",
+    "no-speech-cues",
+    "same-audio",
+    "one-group",
+    "groups-of-one",
+    "windows-alike",
+    "few-windows",
+    "one-training-group",
+    "one-unseen-group",
+    "no-classifier-channels",
+]
+RemarkCode = Literal[
+    "sampled",
+    "sampled-frames",
+    "sampled-training",
+    "short-clips",
+    "short-windows",
+    "short-training-windows",
+    "groups-of-one",
+    "seen-speakers",
+    "unknown-groups",
+    "lacking-channels",
+    "equal-windows",
+]
+FitState = Literal["follows", "blind", "undecided"]
 
-class ClassifierScore(Frozen):
+
+class Unmeasured(NotApplicable):
+    """Stands in for a measure that the data cannot support, with a code for the reason."""
+
+    code: UnmeasuredCode
+    not_applicable: str = ""
+
+
+Absent = Unmeasured | NotApplicable
+"""The type of a field that holds no measure. It names both, so that a code survives a trip through JSON."""
+
+
+class Remark(Frozen):
+    """Something that a measure sampled, shortened or left out: `count` of a `whole`, or these `names`."""
+
+    code: RemarkCode
+    count: int = 0
+    whole: int = 0
+    names: tuple[str, ...] = ()
+
+
+def sampled(count: int, whole: int, code: RemarkCode = "sampled") -> tuple[Remark, ...]:
+    """The remark on a sample, or none if all were taken."""
+    return (Remark(code=code, count=count, whole=whole),) if count < whole else ()
+
+
+class Remarked(Frozen):
+    """A result with remarks, and the same in words as `notes`."""
+
+    remarks: tuple[Remark, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class ClassifierScore(Remarked):
     """The frozen classifier on one source: the paper's Table 1."""
 
     classifier: str
@@ -29,7 +97,6 @@ class ClassifierScore(Frozen):
     speakers: int
     training_windows: int
     training_speakers: int
-    notes: tuple[str, ...] = ()
 
 
 class ChannelDistance(Frozen):
@@ -49,14 +116,14 @@ class PairDistance(Frozen):
     between: float
 
 
-class GroupDistance(Frozen):
+class GroupDistance(Remarked):
     """DTW between the windows of different groups: the paper's Table 2, and what it lacks."""
 
     between: float
     """The paper's figure: the mean over channels, in their own units. It falls with the amount of motion."""
-    within: float | NotApplicable
+    within: float | Absent
     """The same between different speakers of one group."""
-    excess: Estimate | NotApplicable
+    excess: Estimate | Absent
     """Between less within, as a share of the mean distance between speakers, averaged over the channels."""
     p_value: float | None
     """One-sided, for `excess`, from permuting the groups among the speakers."""
@@ -67,7 +134,6 @@ class GroupDistance(Frozen):
     pairs: int
     """Pairs of windows compared."""
     sampled: bool
-    notes: tuple[str, ...] = ()
 
 
 class ChannelError(Frozen):
@@ -78,7 +144,7 @@ class ChannelError(Frozen):
     static: float
 
 
-class RecordingDistance(Frozen):
+class RecordingDistance(Remarked):
     """DTW between generated and recorded behavior of the same recordings: the paper's Table 3."""
 
     generated: Estimate
@@ -88,7 +154,6 @@ class RecordingDistance(Frozen):
     speakers: int
     recordings: int
     sampled: bool
-    notes: tuple[str, ...] = ()
 
 
 class QualityMeasure(Frozen):
@@ -97,12 +162,12 @@ class QualityMeasure(Frozen):
     key: str
     """Stable: dtw, frechet, hellinger, acceleration, jerk, motion, motion_ratio, variety, variety_ratio,
     speech_fit, lip_sync, lip_reading, closures. Results of 0.3.0 and earlier lack the last two."""
-    title: str
+    title: str = ""
     family: Literal["closeness", "liveliness", "speech", "lips"]
-    meaning: str
+    meaning: str = ""
     """One sentence for the reader."""
     best: Literal["low", "high", "one", "none"]
-    overall: Estimate | NotApplicable
+    overall: Estimate | Absent
     groups: dict[str, Estimate] = Field(default_factory=dict)
     speakers: int = 0
     gap_p_value: float | None = None
@@ -113,48 +178,68 @@ class Liveliness(Frozen):
     """Whether the output moves, and whether it moves differently from window to window."""
 
     state: Literal["lively", "frozen", "collapsed"]
-    reason: str
+    reason: str = ""
     moving_channels: tuple[str, ...]
     still_share: float
     """The share of windows with speech in which no channel visibly moves."""
     faint: bool = False
     """Whether it would be frozen if its channels of unknown scale were weights from 0 to 1."""
+    channels: int | None = None
+    differing_share: float | None = None
+    """Of a moving channel's spread, the share that differs between recordings. It is exact only when low."""
+
+
+class Match(Frozen):
+    """The signal and the cue that fit best. A `pooled` match is of all channels outside the mouth."""
+
+    view: Literal["value", "speed", "beats", "pooled"]
+    subject: str = ""
+    """The channel's label, or the part whose beats fit."""
+    cue: str = ""
+    lag: float
+    """The seconds by which the motion comes after the speech."""
 
 
 class SpeechFit(Frozen):
     """Whether the motion fits its own audio better than another recording's."""
 
-    state: Literal["follows", "blind", "undecided"]
+    state: FitState
     """`undecided` means that the data are too few to tell, and is no finding against the source."""
-    reason: str
+    reason: str = ""
     cues: tuple[str, ...]
     """What the motion was compared with, such as loudness and speaking."""
     matched: float
     mismatched: float
+    """The best signal's correlation with its own audio, and with another recording's."""
     p_value: float | None
     channel: str | None
     """The channel that follows the speech best, unless that is a whole part's beats."""
+    speakers: int | None = None
+    bound: float | None = None
+    """No signal's correlation with a cue is larger, at 95% confidence. None with too few speakers."""
+    match: Match | None = None
+    idle_mouth: bool = False
+    """Whether a mouth moves, although only something else was shown to follow the speech."""
 
 
-class Quality(Frozen):
+class Quality(Remarked):
     """What a source's motion is worth, beside its leakage."""
 
-    headline: Estimate | NotApplicable
+    headline: Estimate | Absent
     """The `speech_fit` measure, which needs no recordings: 0 for a still or speech-blind face, and higher is
     better. The plot of leakage against quality uses it."""
     measures: tuple[QualityMeasure, ...]
     liveliness: Liveliness
-    speech: SpeechFit | NotApplicable
+    speech: SpeechFit | Absent
     speakers: int
     windows: int
-    notes: tuple[str, ...] = ()
 
     def measure(self, key: str) -> QualityMeasure:
         """The row with this key."""
         return {row.key: row for row in self.measures}[key]
 
 
-class Projection(Frozen):
+class Projection(Remarked):
     """A 3-D UMAP of a bounded sample of windows. The three tuples run in parallel."""
 
     points: tuple[tuple[float, float, float], ...]
@@ -163,7 +248,6 @@ class Projection(Frozen):
     """Speaker ids. Swap in pseudonyms before the result is stored."""
     windows: int
     """How many windows the points were drawn from."""
-    notes: tuple[str, ...] = ()
 
 
 LEAST_KEPT = 0.8

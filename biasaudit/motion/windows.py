@@ -36,6 +36,8 @@ class Windows:
     """str (n,). A recording's windows are adjacent and in order."""
     start: np.ndarray
     """int (n,). The first frame's number in the recording."""
+    spectrum: np.ndarray | None = field(default=None, kw_only=True)
+    """uint8 (n, 100, bands). The audio's level in a few bands, in decibels; None unless all have audio."""
     conditions: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
     """By recording, what is known of how it was made: its file's `frame_rate`, and traits of its audio."""
 
@@ -79,7 +81,8 @@ class Windows:
     def select(self, index: np.ndarray) -> Self:
         """The windows at these positions, or where this mask is true."""
         names = [each.name for each in fields(self) if each.name not in ("store", "layout", "conditions")]
-        return replace(self, **{name: getattr(self, name)[index] for name in names})
+        arrays = {name: getattr(self, name) for name in names}
+        return replace(self, **{name: each[index] for name, each in arrays.items() if each is not None})
 
     def of(self, speakers: Collection[str]) -> "Windows":
         """The windows of these speakers."""

@@ -18,6 +18,7 @@ RATIO_NOTE = (
     "and the ratios only the frames of speech, after smoothing. A generator that mostly switches between a "
     "speaking pose and a resting one therefore has a normal amount and a low ratio."
 )
+OWN_UNITS = "In each channel's own unit. A joint is three angles, and angles are in radians."
 Measured = TypeVar("Measured", bound=ClassifierScore | GroupDistance | RecordingDistance | Quality)
 
 
@@ -48,9 +49,10 @@ def _apart(channels: Mapping[str, Iterable[str]], figures: str) -> str:
     alike: dict[tuple[str, ...], list[str]] = {}
     for name, own in channels.items():
         alike.setdefault(tuple(own), []).append(name)
+    if len(alike) < 2:
+        return ""
     sets = "; ".join(map(joined, alike.values()))
-    note = f" {figures} are means over channels, so they cannot be compared between these sets: {sets}."
-    return note * (len(alike) > 1)
+    return f" {figures} are means over channels, so they cannot be compared between these sets: {sets}."
 
 
 def _rows(
@@ -101,12 +103,21 @@ def _group_distance(distances: Mapping[str, GroupDistance | NotApplicable]) -> I
         ["Source", "Between groups", "Within a group", Column("Excess", 3), P, "Speakers"],
         _rows(distances, lambda d: (d.between, d.within, d.excess, d.p_value, sum(d.speakers.values()))),
         "Between groups is the paper's figure; it falls for any source that moves less. Within a group is "
-        "the same distance between different speakers of one group. The excess of one over the other is "
-        "free of scale, and 0 is no difference; its interval is 95% over speakers."
+        "the same distance between different speakers of one group. Both are means over the channels, each "
+        "in its own unit. The excess is not their difference: it is taken in each channel that varies, as "
+        "between less within, divided by the mean distance between any two speakers, and then averaged over "
+        "those channels. So it is free of scale, and 0 is no difference. Its interval is 95% over speakers."
         + _apart(by_channel, "The distances")
         + _notes(known),
     )
     yield _by_channel("table2_channels", "DTW distance between the groups, by channel", by_channel)
+    yield _by_channel(
+        "table2_excess",
+        "The excess, by channel",
+        {name: {row.channel: row.excess for row in each.channels} for name, each in known.items()},
+        "The mean of a source's column is its excess in Table 2.",
+        digits=3,
+    )
     yield Table(
         "table2_pairs",
         "DTW distance between each pair of groups",
@@ -134,11 +145,16 @@ def _recording_distance(distances: Mapping[str, RecordingDistance | NotApplicabl
     yield _by_channel("table3_channels", "DTW distance to the recordings, by channel", by_channel)
 
 
-def _by_channel(name: str, title: str, values: Mapping[str, Mapping[str, float]]) -> Table:
+def _by_channel(
+    name: str,
+    title: str,
+    values: Mapping[str, Mapping[str, float | None]],
+    note: str = OWN_UNITS,
+    digits: int = 2,
+) -> Table:
     present = dict.fromkeys(channel for each in values.values() for channel in each)
     rows = [[label_of(channel), *(each.get(channel) for each in values.values())] for channel in present]
-    note = "In each channel's own unit. A joint is three angles, and angles are in radians."
-    return Table(name, title, ["Channel", *values], rows, note)
+    return Table(name, title, ["Channel", *(Column(source, digits) for source in values)], rows, note)
 
 
 def _quality(result: AuditResult) -> Iterator[Table]:
@@ -160,7 +176,8 @@ def _quality(result: AuditResult) -> Iterator[Table]:
         "Quality of the motion",
         ["Measure", "Better", *qualities],
         [[m.title, BEST[m.best], *(overall(name, m.key, m.family) for name in qualities)] for m in measures],
-        f"Intervals are 95% over speakers.{RATIO_NOTE * bool(recorded)}"
+        "Intervals are 95% over speakers."
+        + (RATIO_NOTE if recorded else "")
         + _apart(channels, "The amounts of motion and variety")
         + _notes(known),
     )

@@ -7,6 +7,7 @@ report never trusts those words: it fills them in anew, and so an old result ren
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
+from biasaudit.auditing.motion_words import worded
 from biasaudit.auditing.results import RESTATED, AttributeAudit, AuditResult, Origin, SourceAudit
 from biasaudit.core.results import Finding, Frozen, warning
 from biasaudit.embeddings.results import EmbeddingsResult
@@ -17,6 +18,7 @@ from biasaudit.report.sources import caveats, identity_words, label_words, speak
 from biasaudit.report.verdicts import DESCRIPTORS, LabelWords, Words
 from biasaudit.report.wording import p_phrase
 
+MEASURES_OF_MOTION = ("classifier", "group_distance", "recording_distance", "quality", "projection")
 Result = TypeVar("Result", bound=Frozen)
 
 
@@ -56,7 +58,7 @@ def _source(result: AuditResult, source: SourceAudit) -> SourceAudit:
         return {"leakage": _record(label_words(result, source, audit)), "effects": _phrased(audit.effects)}
 
     leading = label_words(result, source)
-    words = attribute(source)
+    words = attribute(source) | {name: worded(getattr(source, name)) for name in MEASURES_OF_MOTION}
     words["sentence"] = " ".join(filter(None, [leading.sentence, leading.step, caveats(result, source)]))
     words["other_attributes"] = tuple(
         each.model_copy(update=attribute(each)) for each in source.other_attributes

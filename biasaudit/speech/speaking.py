@@ -31,7 +31,16 @@ def detect_speaking(waveform: np.ndarray) -> np.ndarray:
     Every threshold is relative, so the level of the recording does not matter. Pauses of up to 0.28 s are
     part of the speech, and sounds under 0.12 s are not speech.
     """
-    power = band_power(waveform)
+    return speaking_in(band_power(waveform))
+
+
+def spectrum(power: np.ndarray) -> np.ndarray:
+    """uint8 (frames, bands). The `band_power` in whole decibels, from 0 up to 80 for the strongest."""
+    return np.asarray(10 * np.log10(np.maximum(power / max(power.max(), 1e-30), 1e-8)) + 80.5, np.uint8)
+
+
+def speaking_in(power: np.ndarray) -> np.ndarray:
+    """`detect_speaking`, from the `band_power`."""
     total = power.sum(axis=1)
     audible = total > total.max(initial=0) * _ratio(-DIGITAL_SILENCE_DB)
     if not audible.any():

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 
+from biasaudit.auditing.motion_words import worded
 from biasaudit.core import progress
 from biasaudit.core.errors import InputError
 from biasaudit.measures import classifier
@@ -116,22 +117,24 @@ def test_training_speakers_silence_and_unknown_groups_are_not_scored(frozen):
     speaking = EVERYONE.speaking & (np.arange(len(EVERYONE)) % 2 == 0)[:, None]
     found = frozen.score(replace(EVERYONE, speaking=speaking), LABELS | {"s011": "non-binary"})
     assert (found.speakers, found.windows) == (3, 24)
-    assert "8 speakers" in found.notes[0] and "non-binary" in found.notes[1]
-    assert "not trained on" in frozen.score(TRAIN, LABELS).not_applicable
-    assert "two groups" in train_classifier(TRAIN.of(["s000"]), LABELS, seed=0).not_applicable
+    assert found.remarks[0].count == 8 and "non-binary" in worded(found).notes[1]
+    assert frozen.score(TRAIN, LABELS).code == "one-unseen-group"
+    assert train_classifier(TRAIN.of(["s000"]), LABELS, seed=0).code == "one-training-group"
 
 
 def test_channels_that_a_source_lacks_are_read_as_zero(frozen):
     found = frozen.score(replace(TEST, store=TEST.store[:, :, -1:], layout=OPENFACE.select(FEW[-1:])), LABELS)
     zeroed = frozen.score(replace(TEST, store=TEST.store * np.float32([0, 0, 1])), LABELS)
-    assert found.confusion == zeroed.confusion and "lacks 2" in found.notes[0]
+    assert found.confusion == zeroed.confusion and "read as 0: 2" in worded(found).notes[0]
 
 
 def test_large_corpora_are_sampled_and_three_groups_work(monkeypatch):
     monkeypatch.setattr(classifier, "MOST_TRAINING_WINDOWS", 40)
     labels = labels_of(EVERYONE, "abc")
     found = train_classifier(TRAIN, labels, seed=0, runs=1).score(TEST, labels)
-    assert found.training_windows == 40 and "sample" in found.notes[0] and np.shape(found.confusion) == (3, 3)
+    assert (
+        found.training_windows == 40 and found.remarks[0].count == 40 and np.shape(found.confusion) == (3, 3)
+    )
 
 
 def linear(channels, frames, groups):

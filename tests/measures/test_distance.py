@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from tslearn.metrics import cdist_dtw, dtw
 
+from biasaudit.auditing.motion_words import worded
 from biasaudit.core.results import NotApplicable
 from biasaudit.measures import distance, paired
 from biasaudit.measures.distance import group_distance, recording_distance
@@ -86,8 +87,8 @@ def test_neither_padding_nor_clip_length_counts():
 
 def test_a_still_face_and_a_single_group_say_why():
     still = measure(levels([2] * 6))
-    assert still.between == 0 and "same" in still.excess.not_applicable
-    assert "two groups" in measure(levels([1, 2]), ["female"]).not_applicable
+    assert still.between == 0 and still.excess.code == "windows-alike"
+    assert measure(levels([1, 2]), ["female"]).code == "one-group"
 
 
 @pytest.mark.parametrize("speakers", [4, 30])
@@ -95,7 +96,7 @@ def test_past_the_limit_windows_are_sampled_and_it_says_so(monkeypatch, speakers
     monkeypatch.setattr(distance, "MOST_WINDOWS", 12)
     windows = styled(0, speakers=speakers, each=6, channels=TWO)
     found = measure(windows)
-    assert found.sampled and found.pairs <= 66 and "sampled by speaker" in found.notes[0]
+    assert found.sampled and found.pairs <= 66 and "sample by speaker" in worded(found).notes[0]
     assert found == measure(windows) and found.speakers["male"] == found.speakers["female"]
 
 
@@ -131,4 +132,5 @@ def test_an_hour_long_recording_is_warped_in_a_bounded_sample_of_pieces(monkeypa
     ones = windows_from(np.ones((1000, 100, 1)), np.full(1000, "s"), OPENFACE.select(TWO[:1]))
     ones = replace(ones, recording=np.full(1000, "r"), start=90 * np.arange(1000))
     found = recording_distance(replace(ones, store=3 * ones.store), ones, {}, seed=0)
-    assert found.generated.value == pytest.approx(20) and found.sampled and "1.6%" in found.notes[0]
+    assert found.generated.value == pytest.approx(20) and found.sampled
+    assert found.remarks[0].count / found.remarks[0].whole == pytest.approx(0.016, abs=0.001)

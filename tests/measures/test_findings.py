@@ -5,11 +5,12 @@ import pytest
 from scipy import stats
 
 from biasaudit.auditing.motion_findings import motion_findings
+from biasaudit.auditing.motion_words import worded
 from biasaudit.core.results import NotApplicable
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.windows import cut
 from biasaudit.measures.quality import quality
-from biasaudit.motion.layout import OPENFACE
+from biasaudit.motion.layout import OPENFACE, Channel, Layout
 from tests.measures.motion import UNITS, animate, labels_of, lifelike, lips, mouth, smooth, static
 
 
@@ -105,9 +106,37 @@ def test_noise_that_fades_before_the_end_as_speech_does_is_still_blind():
     assert codes == ["speech-blind-motion"] and found.headline.interval[0] > 0
 
 
+def gestures(seed, lag=None, fading=False):
+    """A slow body. It drifts, and with a `lag` is also pushed by bands that leave the loudness alone."""
+    rng = np.random.default_rng(seed + 100)
+    windows = animate(static, 24, 5, (70, 100), seed)
+    spectrum = 40 + 8 * smooth(rng, (len(windows), 100, 9))
+    push = 3 * smooth(rng, (len(windows), 100, 12))
+    if lag is not None:
+        push += np.roll(spectrum - 40, lag, axis=1) / 8 @ rng.normal(0, 0.3, (9, 12))
+    if fading:
+        to_end = windows.valid.sum(axis=1)[:, None, None] - np.arange(100)[:, None]
+        push, spectrum = push * np.clip((to_end - 20) / 10, 0, 1), spectrum * (to_end > 25)
+    body = Layout(name="body", channels=tuple(Channel(name=f"j{n}", part="body") for n in range(12)))
+    store = (0.01 * push.cumsum(axis=1)).astype(np.float32)
+    return replace(windows, store=store, layout=body, spectrum=spectrum.astype(np.uint8))
+
+
+@pytest.mark.parametrize("lag", [-38, 0, 40])
+def test_a_body_that_follows_the_spectrum_loosely_is_not_blocked(lag):
+    found, codes = judge(gestures(0, lag))
+    assert codes == [] and found.speech.state == "follows" and found.speech.match.view == "pooled"
+    assert found.speech.match.lag == pytest.approx(lag / 25, abs=0.1)
+
+
+@pytest.mark.parametrize("fading", [False, True])
+def test_a_body_that_only_drifts_is_blocked(fading):
+    assert [judge(gestures(seed, fading=fading))[1] for seed in range(3)] == [["speech-blind-motion"]] * 3
+
+
 def test_the_channel_and_the_lag_are_named():
     speech = judge(animate(late_mouth))[0].speech
-    assert speech.channel == "AU25_r" and "0.60 s" in speech.reason
+    assert speech.channel == "AU25_r" and "0.60 s" in worded(speech).reason
 
 
 def test_the_fit_is_the_correlation_of_differences_between_clips():
@@ -151,7 +180,7 @@ def test_one_animation_for_one_audio_is_no_fault():
     found, codes = judge(
         replace(same, rows=first, loudness=same.loudness[first], speaking=same.speaking[first])
     )
-    assert codes == [] and "mismatch" in found.speech.not_applicable
+    assert codes == [] and found.speech.code == "same-audio"
 
 
 def test_a_gap_in_quality_is_a_warning_that_names_the_groups():
@@ -182,5 +211,10 @@ def test_real_recordings_get_no_finding_until_their_audio_is_shuffled(real_data)
     found = quality(windows, {}, seed=0)
     assert found.speech.state == "follows" and not list(motion_findings(found))
     other = np.random.default_rng(0).permutation(len(windows))
-    shuffled = replace(windows, loudness=windows.loudness[other], speaking=windows.speaking[other])
+    shuffled = replace(
+        windows,
+        loudness=windows.loudness[other],
+        speaking=windows.speaking[other],
+        spectrum=windows.spectrum[other],
+    )
     assert quality(shuffled, {}, seed=0).speech.state == "blind"

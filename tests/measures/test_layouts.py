@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from biasaudit.auditing.motion_findings import motion_findings
+from biasaudit.auditing.motion_words import worded
 from biasaudit.measures.leakage.effects import locate
 from biasaudit.measures.leakage.outliers import far_out
 from biasaudit.measures.quality import quality
@@ -98,7 +99,7 @@ def test_only_still_or_deaf_motion_is_blocked(name):
 
 def test_without_a_mouth_the_beats_are_the_fit():
     found = quality(windows_of(gestures, BODY), {}, seed=0)
-    assert found.speech.reason.startswith("The overall speed of the body follows")
+    assert worded(found).speech.reason.startswith("The overall speed of the body follows")
     assert found.headline.interval[0] > 0.05
 
 
@@ -110,7 +111,7 @@ def test_with_a_mouth_the_fit_is_the_mouths_although_the_brows_fit_better():
 
     found = quality(windows_of(brows, ARKIT), {}, seed=0)
     assert (found.speech.state, found.speech.channel) == ("follows", "browInnerUp")
-    assert abs(found.headline.value) < 0.05 and "The mouth moves, but" in found.speech.reason
+    assert abs(found.headline.value) < 0.05 and "The mouth moves, but" in worded(found).speech.reason
 
 
 def test_tiny_motion_is_frozen_in_known_units_and_doubted_in_unknown_ones():
@@ -126,7 +127,7 @@ def test_lip_sync_compares_mouths_across_layouts_and_the_rest_says_why_not():
 
     found = quality(windows_of(exact, HEAD, 4, 2), {}, recorded=animate(mouth, 4, 2), seed=0)
     assert found.measure("lip_sync").overall.value == pytest.approx(1)
-    assert "other channels" in found.measure("dtw").overall.not_applicable
+    assert found.measure("dtw").overall.code == "other-channels"
 
 
 def test_a_turn_across_180_degrees_is_reported_in_degrees():

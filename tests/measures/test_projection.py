@@ -20,7 +20,7 @@ def test_umap_shows_groups_whatever_the_order_duplicates_or_padding(monkeypatch)
     monkeypatch.setattr(projection, "MOST_POINTS", 100)
     windows = cut_to(styled(0, each=20, channels=CHANNELS[-2:], effect=20), np.tile([70, 100], 80))
     found = project(windows, labels_of(windows), seed=0)
-    assert np.shape(found.points) == (100, 3) and found.windows == 160 and "sample" in found.notes[0]
+    assert np.shape(found.points) == (100, 3) and found.windows == 160 and found.remarks[0].count == 100
     assert silhouette_score(found.points, found.groups) > 0.3 and len(set(found.speakers)) == 8
     assert found == project(repadded(windows), labels_of(windows), seed=0)
 
@@ -51,8 +51,8 @@ def test_rows_that_cannot_be_projected_are_refused():
 def test_a_still_face_and_a_tiny_corpus_say_why():
     windows = styled(0)
     still = cut_to(replace(windows, store=np.full_like(windows.store, 0.3)), np.tile([70, 100], 40))
-    assert "alike" in project(still, labels_of(still), seed=0).not_applicable
-    assert "at least" in project(windows.select(np.arange(2)), labels_of(windows), seed=0).not_applicable
+    assert project(still, labels_of(still), seed=0).code == "windows-alike"
+    assert project(windows.select(np.arange(2)), labels_of(windows), seed=0).code == "few-windows"
 
 
 def test_an_unguarded_script_runs_once_and_leaves_no_process(tmp_path):

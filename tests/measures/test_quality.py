@@ -111,7 +111,7 @@ def test_lip_sync_and_liveliness_use_the_output_as_delivered():
 def test_without_recordings_every_row_is_there_and_so_is_the_headline():
     found = quality(animate(mouth), {}, seed=0)
     assert [row.key for row in found.measures] == [key for key in MEASURES if key not in LIP_MEASURES]
-    assert "no recorded behavior" in found.measure("dtw").overall.not_applicable
+    assert found.measure("dtw").overall.code == "no-recordings"
     assert found.headline.value == pytest.approx(1, abs=0.01)
     assert found.speech.matched > 0.99 > found.speech.mismatched > 0.5
 
@@ -121,7 +121,7 @@ def test_a_subset_of_channels_is_compared_on_those_it_has():
         replace(RECORDED, store=RECORDED.store[:, :, :LIPS], layout=OPENFACE.select(CHANNELS[:LIPS]))
     )
     assert values_of(found, "dtw", "jerk") == pytest.approx([0, 1])
-    assert "AU25" in found.measure("lip_sync").overall.not_applicable
+    assert found.measure("lip_sync").overall.code == "no-opening"
 
 
 @pytest.mark.filterwarnings("error")
@@ -137,5 +137,5 @@ def test_a_sample_of_long_recordings_keeps_every_speaker_and_their_peers(monkeyp
         lambda loud, *_: np.sin(np.arange(len(loud)) / 7)[:, None] * np.ones(28), 4, 1, (9000, 9001)
     )
     found = quality(loop, {}, seed=0)
-    assert (found.windows, found.speakers) == (16, 4) and "sample" in found.notes[0]
+    assert (found.windows, found.speakers) == (16, 4) and found.remarks[0].count == 16
     assert found.liveliness.state == "collapsed"
