@@ -19,7 +19,7 @@ from biasaudit.speech.neutral import speaker
 from biasaudit.speech.neutral.reference import FILE, Mixture
 
 EACH = 16
-VOWELS, SOUNDS = 24, 24
+VOWELS, SOUNDS = 24, 48
 ROUNDS = 3
 CREDIT = (
     "Averages over 32 speakers of LibriSpeech train-clean-100: Panayotov, Chen, Povey and Khudanpur, "
@@ -53,7 +53,7 @@ def fit_reference(heard: list[speaker.Hearing]) -> dict[str, object]:
     covariance = np.mean([np.cov(own.T) for own in loud], axis=0)
     transported = [
         speaker.with_level(
-            (whole - own.mean(axis=0)) @ speaker.transport_map(own, covariance),
+            speaker.Transport.fit(own, covariance)(whole),
             each.frames.power / each.power,
         )
         for whole, own, each in zip(cepstra, loud, heard, strict=True)

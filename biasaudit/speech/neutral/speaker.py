@@ -6,6 +6,8 @@ Three standard steps of speaker normalization follow each other:
    likeliest under a Gaussian mixture of the reference's vowels.
 2. The optimal transport map between two Gaussians gives the cepstra the reference's mean and covariance.
 3. What is left is an offset for each kind of sound, estimated as in MAP adaptation of a mixture's means.
+
+The last two steps disturb each other, so they are taken in turn a few times.
 """
 
 import heapq
@@ -29,15 +31,16 @@ EVERY = 2
 SOUGHT = (55.0, 900.0)
 """The pitch that is looked for, in Hz."""
 ADULT_PITCH = (65.0, 330.0)
-WARPS = np.exp(np.arange(-10, 15) * 0.02)
-"""From a long vocal tract to that of a child."""
+WARPS = np.exp(np.arange(-9, 17) * 0.02)
+ADULT_WARP, CHILDS_PITCH = 1.2, 260.0
+"""A larger warp is sought only above this pitch. Among adults it would be an error."""
 LOUD = 400.0
 """A frame of speech is loud if it has at least one part in so many of the power of the loudest: 26 dB."""
 SHRINKAGE = 0.15
 """The reference's share in a speaker's covariance, which keeps the transport map from blowing up noise."""
-RELEVANCE = 1.5
+RELEVANCE = 0.75
 """Frames without an offset that are added to each kind of sound."""
-ROUNDS = 2
+ROUNDS = 3
 LEVEL_WEIGHT = 4.0
 QUIETEST = 1e-4
 """Of the speaker's usual power. Frames under it count as one kind of sound."""
@@ -76,9 +79,31 @@ class Hearing:
         return bool((self.frames.pitch[self.loud] > 0).mean() >= LEAST_VOICED)
 
     @property
+    def pitches(self) -> np.ndarray:
+        """Those of the vowels. A whisper gets the lowest that is sought."""
+        return np.asarray(self.frames.pitch[self.vowels].clip(SOUGHT[0]))
+
+    @property
     def power(self) -> float:
         """That of a usual vowel."""
         return max(float(np.quantile(self.frames.power[self.loud], 0.7)), 1e-20)
+
+
+@dataclass(frozen=True, eq=False)
+class Transport:
+    """The affine map that gives cepstra a mean of 0 and a wanted covariance, with the least change."""
+
+    mean: np.ndarray
+    matrix: np.ndarray
+
+    @classmethod
+    def fit(cls, cepstra: np.ndarray, wanted: np.ndarray) -> "Transport":
+        own = (1 - SHRINKAGE) * np.cov(cepstra.T, bias=True) + SHRINKAGE * wanted
+        root, inverse = _matrix_power(own, 0.5), _matrix_power(own, -0.5)
+        return cls(cepstra.mean(axis=0), inverse @ _matrix_power(root @ wanted @ root, 0.5) @ inverse)
+
+    def __call__(self, cepstra: np.ndarray) -> np.ndarray:
+        return np.asarray((cepstra - self.mean) @ self.matrix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,19 +118,18 @@ class Speaker:
     power: float
     bandwidth: float
     warp: float
-    mean: np.ndarray
-    transport: np.ndarray
-    offsets: tuple[np.ndarray, ...]
-    """For each round, (kinds of sound, 1 + coefficients)."""
+    transport: Transport
+    rounds: tuple[tuple[np.ndarray, Transport], ...]
+    """Each has the offsets (kinds of sound, coefficients), and the transport that follows them."""
     caveat: Caveat | None
 
     def normalized(self, frames: Frames) -> np.ndarray:
         """(frames, coefficients). The cepstra as the reference would have them."""
-        cepstra = (frames.cepstra(self.warp, self.bandwidth) - self.mean) @ self.transport
-        values = with_level(cepstra, frames.power / self.power)
-        for offsets in self.offsets:
-            values = _less(offsets, values, reference().sounds, 1)
-        return np.asarray(values[:, 1:] + reference().mean)
+        cepstra = self.transport(frames.cepstra(self.warp, self.bandwidth))
+        for offsets, transport in self.rounds:
+            shares = reference().sounds.posteriors(with_level(cepstra, frames.power / self.power))
+            cepstra = transport(cepstra - gaussian_filter1d(shares @ offsets, 1, axis=0))
+        return np.asarray(cepstra + reference().mean)
 
 
 def estimate_speaker(waveforms: Iterable[np.ndarray], rate: int) -> Speaker:
@@ -113,19 +137,16 @@ def estimate_speaker(waveforms: Iterable[np.ndarray], rate: int) -> Speaker:
     heard, usual = hear(waveforms, rate), reference()
     warp = likeliest_warp(heard, usual.vowels)
     cepstra = heard.frames.cepstra(warp, heard.bandwidth)
-    mean, transport = cepstra[heard.loud].mean(axis=0), transport_map(cepstra[heard.loud], usual.covariance)
-    values = with_level((cepstra - mean) @ transport, heard.frames.power / heard.power)
-    pitches = np.log(heard.frames.pitch[heard.vowels].clip(SOUGHT[0]))
+    transport = Transport.fit(cepstra[heard.loud], usual.covariance)
     return Speaker(
         pitch_range=heard.pitch_range,
-        pitch=float(np.median(pitches)),
-        melody=float(pitches.std()),
+        pitch=float(np.median(np.log(heard.pitches))),
+        melody=float(np.log(heard.pitches).std()),
         power=heard.power,
         bandwidth=heard.bandwidth,
         warp=warp,
-        mean=mean,
         transport=transport,
-        offsets=tuple(_offsets(values, usual)),
+        rounds=tuple(_rounds(transport(cepstra), heard, usual)),
         caveat=_caveat(heard),
     )
 
@@ -152,20 +173,14 @@ def at_analysis_rate(waveform: np.ndarray, rate: int) -> np.ndarray:
 
 def likeliest_warp(heard: Hearing, vowels: Mixture) -> float:
     """The factor by which the speaker's formants lie above the reference's."""
-    return float(max(WARPS, key=lambda warp: vowels.log_likelihood(standard_vowels(heard, warp))))
+    warps = WARPS if np.median(heard.pitches) > CHILDS_PITCH else WARPS[WARPS <= ADULT_WARP]
+    return float(max(warps, key=lambda warp: vowels.log_likelihood(standard_vowels(heard, warp))))
 
 
 def standard_vowels(heard: Hearing, warp: float) -> np.ndarray:
     """Their cepstra as z-scores, which the microphone and the room do not change."""
     cepstra = heard.frames.cepstra(warp, heard.bandwidth)[heard.vowels]
     return np.asarray((cepstra - cepstra.mean(axis=0)) / (cepstra.std(axis=0) + 1e-6))
-
-
-def transport_map(cepstra: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The linear map that gives the cepstra the `wanted` covariance with the least change."""
-    own = (1 - SHRINKAGE) * np.cov(cepstra.T, bias=True) + SHRINKAGE * wanted
-    root, inverse = _matrix_power(own, 0.5), _matrix_power(own, -0.5)
-    return np.asarray(inverse @ _matrix_power(root @ wanted @ root, 0.5) @ inverse)
 
 
 def with_level(cepstra: np.ndarray, power: np.ndarray) -> np.ndarray:
@@ -205,26 +220,19 @@ def _bandwidth(waveform: np.ndarray, rate: int) -> float:
     return rate / 2
 
 
-def _offsets(values: np.ndarray, usual: Reference) -> Iterator[np.ndarray]:
+def _rounds(cepstra: np.ndarray, heard: Hearing, usual: Reference) -> Iterator[tuple[np.ndarray, Transport]]:
     for _ in range(ROUNDS):
-        shares = usual.sounds.posteriors(values)
+        shares = usual.sounds.posteriors(with_level(cepstra, heard.frames.power / heard.power))
         counts = shares.sum(axis=0)[:, None]
-        offsets = (shares.T @ values - counts * usual.sounds.means) / (counts + RELEVANCE)
-        offsets[:, 0] = 0  # The loudness stays the speaker's own.
-        yield offsets
-        values = _less(offsets, values, usual.sounds, EVERY)
-
-
-def _less(offsets: np.ndarray, values: np.ndarray, sounds: Mixture, every: int) -> np.ndarray:
-    """Each frame less the offsets of the sounds that it may be, smoothed over 10 ms."""
-    return np.asarray(values - gaussian_filter1d(sounds.posteriors(values) @ offsets, 1 / every, axis=0))
+        offsets = (shares.T @ cepstra - counts * usual.sounds.means[:, 1:]) / (counts + RELEVANCE)
+        cepstra = cepstra - gaussian_filter1d(shares @ offsets, 1 / EVERY, axis=0)
+        transport = Transport.fit(cepstra[heard.loud], usual.covariance)
+        yield offsets, transport
+        cepstra = transport(cepstra)
 
 
 def _caveat(heard: Hearing) -> Caveat | None:
-    if (
-        heard.is_voiced
-        and not ADULT_PITCH[0] <= np.median(heard.frames.pitch[heard.vowels]) <= ADULT_PITCH[1]
-    ):
+    if heard.is_voiced and not ADULT_PITCH[0] <= np.median(heard.pitches) <= ADULT_PITCH[1]:
         return Caveat.NOT_ADULT
     if not heard.speaks:
         return Caveat.NO_SPEECH

@@ -12,7 +12,7 @@ from scipy.signal import lfilter, welch
 
 from biasaudit import InputError, NeutralVoiceStream, neutral_voice
 from biasaudit.speech.neutral.conversion import PITCH
-from biasaudit.speech.neutral.speaker import Caveat, estimate_speaker, transport_map
+from biasaudit.speech.neutral.speaker import Caveat, Transport, estimate_speaker
 from biasaudit.speech.neutral.vocoder import HERTZ, analyze
 from biasaudit.speech.praat import PitchTrack
 from biasaudit.speech.simulated_voice import Voice, draw_envelope, synthesize
@@ -59,7 +59,7 @@ def test_the_envelope_is_that_of_a_known_filter_at_any_pitch(pitch):
 def test_the_transport_map_of_uncorrelated_columns_scales_each():
     values = np.array([[2.0, 1], [2, -1], [-2, 1], [-2, -1]])
     shrunk = 0.85 * np.array([4, 1]) + 0.15 * np.array([1, 9])
-    assert transport_map(values, np.diag([1.0, 9])) == pytest.approx(np.diag(np.sqrt([1, 9] / shrunk)))
+    assert Transport.fit(values, np.diag([1.0, 9])).matrix == pytest.approx(np.diag(np.sqrt([1, 9] / shrunk)))
 
 
 def test_the_warp_follows_the_formants_of_real_speech(real_data):
