@@ -1,36 +1,46 @@
-"""Treatments in an audit: the treated output, its gain beside its price, and what limits them."""
+"""Treatments in an audit: the treated output, and its gain beside its price."""
 
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from biasaudit.auditing import faces
+from biasaudit.auditing.coverage import unread
 from biasaudit.auditing.grouping import Grouping
+from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
-from biasaudit.auditing.neutralizing import by_pitch, check_treatable, set_aside, treat
+from biasaudit.auditing.neutralizing import check_treatable, fit, set_aside
 from biasaudit.auditing.pseudonyms import Pseudonyms
-from biasaudit.auditing.remedy_results import FLAWS, PITCH, SWAP, Gain, Remedy, State
+from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Remedy, decide
+from biasaudit.auditing.results import SourceAudit
 from biasaudit.auditing.settings import AuditSettings
-from biasaudit.auditing.swap import twin_windows
+from biasaudit.auditing.swap import judge_swap
 from biasaudit.auditing.verdicts import judge
+from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.errors import InputError
 from biasaudit.core.progress import steps
-from biasaudit.core.results import Estimate, Finding, blocking, warning
+from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.corpus.corpus import Corpus, Recording
-from biasaudit.corpus.windows import cut
 from biasaudit.generators.motion import Motion
-from biasaudit.generators.neutral.choice import Choice
 from biasaudit.generators.neutral.stored import check_destination
 from biasaudit.generators.neutral.student import Bands
-from biasaudit.generators.neutral.wrapper import Neutralized
+from biasaudit.generators.neutral.treatments import VOICE, treatment_named
+from biasaudit.generators.neutral.wrapper import Neutralized, treated
 from biasaudit.generators.source import Output, Source, collect
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.change import Scores, shift
-from biasaudit.measures.leakage.results import Leakage
+from biasaudit.measures.leakage.results import Judgement, Leakage, Verdict
 from biasaudit.measures.price import price
 from biasaudit.measures.results import Price
-from biasaudit.measures.swap.assessment import assess_swap
-from biasaudit.measures.swap.results import Swap
+from biasaudit.motion.track import Track
+from biasaudit.speech.neutral.conversion import PITCH as NEUTRAL_PITCH
+from biasaudit.speech.praat import PitchTrack
+
+PITCH_RANGE, PITCH_FRAMES, PITCH_SECONDS = (60.0, 400.0), 100, 25
+"""In Hz, the voiced frames that are enough for a speaker's median, and the most that is read of a recording."""
+Judged = tuple[Judgement, Scores]
 
 
 def check_wanted(generators: Sequence[Source | str], keep: Path | None) -> None:
@@ -49,39 +59,52 @@ def check_wanted(generators: Sequence[Source | str], keep: Path | None) -> None:
             check_treatable(each)
 
 
-def with_treated(
-    outputs: Sequence[Output], corpus: Corpus, settings: AuditSettings, keep: Path | None
-) -> Iterator[Output]:
+def with_treated(outputs: Sequence[Output], corpus: Corpus, settings: AuditSettings) -> Iterator[Output]:
     """The outputs, with its treated one after that of each generator that the user named."""
     for output in outputs:
         yield output
         if output.source.gated and output.source.listens:
-            yield _treated(output, corpus, settings, keep)
+            yield _treated(output, corpus, settings)
 
 
-def _treated(output: Output, corpus: Corpus, settings: AuditSettings, keep: Path | None) -> Output:
-    aside = set_aside(output.source, corpus, settings.seed)
-    taken = {one.id for one in aside.recordings}
-    left = _among(output, {one.id for one in corpus.recordings} - taken)
-    if not (asked := [*left.recordings, *(left.swapped.recordings if left.swapped else ())]):
-        raise InputError(
-            f"After some speech is set aside to treat {output.name}, none is left to audit it on. Add "
-            "speakers that it was not trained on, or recordings of the one voice."
-        )
-    source = treat(output.source, aside, settings)
-    if keep:
-        source.save(keep)
-    if (fitted := source.fitted) and not source.choice.treatment.middle_voice:
+def _treated(output: Output, corpus: Corpus, settings: AuditSettings) -> Output:
+    generator, treatment = check_treatable(output.source), treatment_named(settings.treatment or VOICE)
+    if treatment.name == VOICE:
+        if encoder := output.encoder:  # A saved generator is to hear the features that it was audited with.
+            settings = replace(settings, speech_model=encoder.model, speech_layer=encoder.layer)
+        source = treated(generator, treatment, settings)
+        made = _rerun(source, output, corpus, settings)
+    else:
+        aside = set_aside(generator, corpus, settings.seed)
+        left = _among(output, {one.id for one in corpus.recordings} - {one.id for one in aside.recordings})
+        if not (asked := _asked(left)):
+            raise InputError(
+                f"After some speech is set aside to treat {output.name}, none is left to audit it on. Add "
+                "speakers that it was not trained on, or recordings of the one voice."
+            )
+        source = fit(generator, treatment, aside, settings)
+
         # The generator need not run again, and a random one is compared with the very same draw.
         def motion(one: Recording) -> Motion:
-            return fitted(Bands.of(one.waveform(), one.speaking()), Motion(**vars(output.track(one))))
+            assert source.fitted is not None
+            return source.fitted(Bands.of(one.waveform(), one.speaking()), Motion(**vars(output.track(one))))
 
-        made = collect(source, ((one, motion(one)) for one in steps(asked, source.name, len(asked))))
-        made = replace(output, source=source, track=made.track, digest=made.digest)
-    else:
-        made = source.output(corpus, asked, settings)
-    known = output.trained_on | set(aside.speakers)
-    return replace(made, recordings=left.recordings, swapped=left.swapped, trained_on=known)
+        evened = collect(source, ((one, motion(one)) for one in steps(asked, source.name, len(asked))))
+        known = output.trained_on | set(aside.speakers)
+        made = replace(left, source=source, track=evened.track, digest=evened.digest, trained_on=known)
+    if settings.save_neutralized:
+        source.save(settings.save_neutralized)
+    return made
+
+
+def _asked(output: Output) -> list[Recording]:
+    return [*output.recordings, *(output.swapped.recordings if output.swapped else ())]
+
+
+def _rerun(source: Source, like: Output, corpus: Corpus, settings: AuditSettings) -> Output:
+    """The source's output for the same recordings and changed voices as another's."""
+    made = source.output(corpus, asked, settings) if (asked := _asked(like)) else Output(source, like.layout)
+    return replace(made, recordings=like.recordings, swapped=like.swapped, trained_on=like.trained_on)
 
 
 def _among(output: Output, ids: Set[str]) -> Output:
@@ -95,125 +118,142 @@ def _among(output: Output, ids: Set[str]) -> Output:
     )
 
 
-def remedies(
-    outputs: Sequence[Output], grouping: Grouping, settings: AuditSettings, names: Pseudonyms
-) -> Iterator[Remedy]:
-    """Of each treated generator, whether it was treated in this audit or earlier."""
-    for output in outputs:
-        if not isinstance(source := output.source, Neutralized):
-            continue
-        original = next((each for each in outputs if source.treats(each.source)), None)
-        if not (
-            original
-            and (ids := {one.id for one in original.recordings} & {one.id for one in output.recordings})
-        ):
-            yield Remedy(source=output.name, original=None, choice=source.choice, state="unproven")
-            continue
-        pair = [_among(each, ids) for each in (original, output)]
-        gains = tuple(_gains(pair, source.choice, grouping, settings, names))
-        windows = [cut(each.recordings, each.track, original.layout) for each in pair]
-        groups = grouping.labels.group or by_pitch(pair[0].recordings)
-        paid = remember(price, *windows, settings.seed, groups=groups) if len(windows[0]) else None
-        labels = grouping.labels.group or dict.fromkeys(output.speakers, "")
-        shown = [
-            (recording, {"untreated": tracks[original.name], "treated": tracks[output.name]})
-            for recording, tracks in faces.scenes(pair, labels, settings.seed)
-        ]
-        yield Remedy(
-            source=output.name,
-            original=original.name,
-            choice=source.choice,
-            gains=gains,
+@dataclass(frozen=True)
+class Remedies:
+    """Holds each treated generator of an audit against its original, which is run if the audit lacks it."""
+
+    corpus: Corpus
+    grouping: Grouping
+    measurements: Measurements
+    names: Pseudonyms
+    blocked: Set[str | None]
+    """The sources with a blocking finding, whose passes do not count."""
+
+    def of(self, outputs: Sequence[Output], audits: Sequence[SourceAudit]) -> Iterator[Remedy]:
+        for output, audit in zip(outputs, audits, strict=True):
+            if isinstance(source := output.source, Neutralized):
+                original = next((each for each in outputs if source.treats(each.source)), None)
+                yield self._remedy(source, self._untreated(source, original, output), output, audit)
+
+    @property
+    def _settings(self) -> AuditSettings:
+        return self.measurements.settings
+
+    def _untreated(self, source: Neutralized, original: Output | None, after: Output) -> Output:
+        """The original's output for just the speech that the treated generator had."""
+        if original and {one.id for one in _asked(original)} >= {one.id for one in _asked(after)}:
+            return replace(original, recordings=after.recordings, swapped=after.swapped)
+        return _rerun(source.inner, after, self.corpus, source.settled(self._settings))
+
+    def _remedy(self, source: Neutralized, before: Output, after: Output, audit: SourceAudit) -> Remedy:
+        groups, own_pitch, revoices = self.grouping.labels.group, None, source.treatment.revoices
+        gains: list[Gain] = []
+        verdicts: list[Verdict] = []
+        if self.grouping.testable:
+            gains += self._by_labels(before, audit)
+            verdicts += [each.leakage.verdict for each in audit.attributes]
+        else:
+            groups = by_pitch([one for one in self.corpus.recordings if one.has_audio])
+            if revoices:
+                first, second = (self._by_pitch(each, groups) for each in (before, after))
+                gains += _gain(PITCH, first, second)
+                own_pitch = second[0]
+                verdicts.append(own_pitch.verdict)
+        if audit.swap:
+            quick = replace(self._settings, sections=())
+            if swap := judge_swap(before, self.corpus, quick, self.names):
+                pair = [(each, {"": each.scores}) for each in (swap, audit.swap)]
+                gains += _gain(SWAP, *pair, counts=not revoices)
+            if not revoices and (audit.swap.verdict == "leak" or not verdicts):
+                verdicts.append(audit.swap.verdict)
+        if after.name in self.blocked:
+            verdicts.append("inconclusive")
+        paid = self._price(before, after, groups, regenerated=source.fitted is None)
+        outcome, reason = decide(gains, paid, verdicts)
+        shown = self._scenes(before, after)
+        return Remedy(
+            source=after.name,
+            original=before.name,
+            treatment=source.treatment,
+            fitted_speakers=source.fitted_speakers,
+            outcome=outcome,
+            reason_code=reason,
+            gains=tuple(gains),
+            own_pitch=own_pitch,
             price=paid,
-            state=state(gains, paid, source.choice),
-            faces=faces.player(shown, names, grouping.labels.group) if shown else None,
+            faces=faces.player(shown, self.names, self.grouping.labels.group) if shown else None,
         )
 
+    def _by_labels(self, before: Output, audit: SourceAudit) -> Iterator[Gain]:
+        """On the same speakers, the original's figures are its own verdict's, and come from the cache."""
+        untreated, _ = judge(
+            before.windows(),
+            self.grouping,
+            self._settings,
+            self.names,
+            generated=True,
+            unaudited=unread(before),
+        )
+        for new in audit.attributes:
+            old = next(each for each in untreated if each.attribute == new.attribute)
+            yield from _gain(new.attribute, (old.leakage, old.scores), (new.leakage, new.scores))
 
-def _gains(
-    pair: Sequence[Output], choice: Choice, grouping: Grouping, settings: AuditSettings, names: Pseudonyms
-) -> Iterator[Gain]:
-    """Both are judged anew on what they share, as a probe reads more with more speakers to learn from."""
-    if grouping.testable:
-        old, new = (judge(each.windows(), grouping, settings, names, generated=True)[0] for each in pair)
-        for after in new:
-            before = next(each for each in old if each.attribute == after.attribute)
-            yield from _gain(after.attribute, (before.leakage, after.leakage), (before.scores, after.scores))
-    elif choice.treatment.middle_voice:  # The swap cannot judge it, so the speakers' own pitch must.
-        high = by_pitch(pair[1].recordings)
+    def _by_pitch(self, output: Output, kinds: Mapping[str, str]) -> tuple[Leakage, Scores]:
+        """On all speakers, since an audit without labels has asked only for those of the swap."""
+        settings = self._settings
+        unseen = [one for one in self.corpus.recordings if one.speaker in kinds.keys() - output.trained_on]
+        if {one.id for one in unseen if one.has_audio} - {one.id for one in output.recordings}:
+            output = output.source.output(self.corpus, unseen, settings)
         options = {"margin": settings.margin, "seed": settings.seed, "device": settings.device}
-        found = [remember(assess_windows, each.windows(), high, generated=True, **options) for each in pair]
-        scores = [
-            {
-                kind: {who: x for who, x in each.scores.items() if high[who] == kind}
-                for kind in each.leakage.groups
-            }
-            for each in found
+        found = remember(
+            assess_windows, output.windows(), kinds, generated=True, unaudited=unread(output), **options
+        )
+        scores = {
+            kind: {who: score for who, score in found.scores.items() if kinds[who] == kind}
+            for kind in found.leakage.groups
+        }
+        return found.leakage, scores
+
+    def _price(
+        self, before: Output, after: Output, groups: Mapping[str, str], *, regenerated: bool
+    ) -> Price | None:
+        old, new = before.windows(), replace(after, layout=before.layout).windows()
+        if not (len(old) and len(new)):
+            return None
+        letters = self.measurements.letters
+        heard = None if isinstance(letters, NotApplicable) else letters
+        return remember(price, old, new, self._settings.seed, heard, groups=groups, regenerated=regenerated)
+
+    def _scenes(self, before: Output, after: Output) -> list[tuple[Recording, dict[str, Track]]]:
+        labels = self.grouping.labels.group or dict.fromkeys(after.speakers, "")
+        return [
+            (recording, {"untreated": tracks[before.name], "treated": tracks[after.name]})
+            for recording, tracks in faces.scenes([before, after], labels, self._settings.seed)
         ]
-        yield from _gain(PITCH, (found[0].leakage, found[1].leakage), (scores[0], scores[1]))
-    voices = [{one.high.id for one in each.swapped.twins} if each.swapped else set() for each in pair]
-    if both := voices[0] & voices[1]:
-        first, second = (_swap(_among(each, both), settings) for each in pair)
-        for gain in _gain(SWAP, (first, second), ({"": first.scores}, {"": second.scores})):
-            yield gain.model_copy(update={"counts": not choice.treatment.middle_voice})
 
 
-def _swap(output: Output, settings: AuditSettings) -> Swap:
-    assert output.swapped is not None
-    voices = twin_windows(output.swapped, output.track, output.layout)
-    return remember(assess_swap, *voices, margin=settings.margin, seed=settings.seed)
-
-
-def _gain(
-    question: str, found: tuple[Leakage | Swap, Leakage | Swap], scores: tuple[Scores, Scores]
-) -> Iterator[Gain]:
-    before, after = found
-    change = shift(*scores)
-    if change and before.balanced_accuracy is not None and after.balanced_accuracy is not None:
+def _gain(question: str, before: Judged, after: Judged, *, counts: bool = True) -> Iterator[Gain]:
+    """Nothing, unless both could be tested."""
+    (old, old_scores), (new, new_scores) = before, after
+    change = shift(old_scores, new_scores, windows=1)
+    if change and old.balanced_accuracy is not None and new.balanced_accuracy is not None:
         yield Gain(
             question=question,
-            chance=after.chance,
-            accuracies=(before.balanced_accuracy, after.balanced_accuracy),
-            verdicts=(before.verdict, after.verdict),
+            chance=new.chance,
+            accuracies=(old.balanced_accuracy, new.balanced_accuracy),
+            verdicts=(old.verdict, new.verdict),
             change=Estimate(value=change.value, interval=change.interval),
             units=change.speakers,
+            counts=counts,
         )
 
 
-def state(gains: Sequence[Gain], paid: Price | None, choice: Choice) -> State:
-    """A treatment works if a leak is shown to fall, none stays, and the motion is sound."""
-    counted = [gain for gain in gains if gain.counts]
-    stays = any(gain.stays for gain in gains)
-    if paid and paid.flaws:
-        return "spoils"
-    if any(gain.fell for gain in counted):
-        return "reduces" if stays else "works"
-    leaks = any(gain.verdicts[1] == "leak" for gain in gains)
-    return "fails" if leaks or choice.outcome == "fails" else "unproven"
-
-
-def remedy_findings(remedy: Remedy) -> Iterator[Finding]:
-    """A spoiled motion, a leak that no treatment lessens, and a swap that says nothing."""
-    if remedy.price and remedy.price.flaws:
-        yield blocking(
-            "treatment-spoils-motion",
-            " ".join(
-                [*(f"{FLAWS[flaw].capitalize()}." for flaw in remedy.price.flaws), remedy.price_sentence]
-            ),
-            "Stillness, noise and motion that ignores the speech hide anyone, and are no remedy.",
-            "Do not use the treated generator. Change what the original hears, or how it is trained.",
-        )
-    elif remedy.state == "fails":
-        yield warning(
-            "no-remedy",
-            remedy.claim,
-            "The treated generator must not be taken for a neutral one.",
-            "Fit the treatment on more speakers. If the timing of speech leaks, none can help.",
-        )
-    if remedy.choice.treatment.middle_voice:
-        yield warning(
-            "swap-by-construction",
-            "Its treatment gives every speaker one pitch and one scale of formants.",
-            "That undoes just what the voice swap changes, so the swap cannot show what is left.",
-            "Judge it by the verdict on labelled speakers.",
-        )
+def by_pitch(recordings: Sequence[Recording]) -> dict[str, str]:
+    """Whether each speaker's median pitch is "high" or "low". One who has no pitch is absent."""
+    pitches: dict[str, list[float]] = {}
+    for one in recordings:
+        own = pitches.setdefault(one.speaker, [])
+        if len(own) < PITCH_FRAMES and (speaking := one.speaking()).sum() >= FPS // 2:
+            sound = one.waveform()[speaking.argmax() * SAMPLES_PER_FRAME :][: PITCH_SECONDS * SAMPLE_RATE]
+            own.extend(PitchTrack(sound, *PITCH_RANGE, 1 / FPS).voiced)
+    return {who: "high" if np.median(own) > NEUTRAL_PITCH else "low" for who, own in pitches.items() if own}

@@ -1,28 +1,28 @@
-"""What a treatment gained and cost, on speakers that it never saw."""
+"""What a treatment gained and cost, and the one decision on its outcome. `report.remedy` has the words."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from biasaudit.auditing.playback import Faces
-from biasaudit.core.results import Estimate, Frozen
-from biasaudit.generators.neutral.choice import Choice
-from biasaudit.measures.leakage.results import Verdict
+from biasaudit.core.results import Estimate, Finding, Frozen
+from biasaudit.generators.neutral.treatments import Treatment
+from biasaudit.measures.leakage.results import Leakage, Verdict
 from biasaudit.measures.results import Price
 
 SWAP, PITCH = "voice swap", "own pitch"
-State = Literal["works", "reduces", "fails", "spoils", "unproven"]
-FLAWS = {
-    "stillness": "it moves too little",
-    "deafness": "it follows the speech too little",
-    "noise": "it jitters",
-    "lip_reading": "its lips show less of what is said",
-    "closures": "its lips close less often for p, b and m",
-    "brief_events": "it loses blinks or other brief events",
-    "out_of_range": "it leaves the generator's own range",
-    "bone_lengths": "it stretches the bones",
-    "expressiveness": "it loses the speaker's expressiveness",
-    "unlikeness": "it has little in common with the untreated motion",
-}
+Outcome = Literal["passes", "lessens", "unproven", "fails", "harms"]
+"""From best to worst. Only the first is a success."""
+Reason = Literal[
+    "leak-gone",
+    "no-leak-before",
+    "leak-not-ruled-out",
+    "leak-remains",
+    "no-fall-shown",
+    "not-compared",
+    "leak-not-lowered",
+    "raises-leak",
+    "spoils-motion",
+]
 
 
 class Gain(Frozen):
@@ -44,21 +44,10 @@ class Gain(Frozen):
         return self.change.interval is not None and self.change.interval[1] < 0
 
     @property
-    def stays(self) -> bool:
-        """Whether there is a leak after the treatment, or more than half of one that there was before."""
-        before, after = (each - self.chance for each in self.accuracies)
-        return self.verdicts[1] == "leak" or (self.verdicts[0] == "leak" and after > before / 2)
-
-    @property
-    def words(self) -> str:
-        what = {
-            SWAP: "In the voice swap, high is told from low",
-            PITCH: "High speakers are told from low ones",
-        }.get(self.question, f"The speaker's {self.question} is read")
-        before, after = (f"{each:.0%}" for each in self.accuracies)
-        low, high = (f"{100 * each:+.0f}".replace("-", "−") for each in self.change.interval or (-1, 1))
-        change = f"95% interval of the change: {low} to {high} points"
-        return f"{what} {after} of the time, against {before} untreated ({change})."
+    def rose(self) -> bool:
+        """A rise that ends under chance, or in a pass, is no harm."""
+        shown = self.change.interval is not None and self.change.interval[0] > 0
+        return shown and self.accuracies[1] > self.chance and self.verdicts[1] != "pass"
 
 
 class Remedy(Frozen):
@@ -66,60 +55,53 @@ class Remedy(Frozen):
 
     source: str
     original: str | None
-    """None if the audit does not hold it. Then there is no gain, and no price."""
-    choice: Choice
+    """The untreated generator, which need not be a source of the audit. Release 0.3.0 then gave None."""
+    treatment: Treatment
+    fitted_speakers: int
+    outcome: Outcome
+    reason_code: Reason
     gains: tuple[Gain, ...] = ()
+    own_pitch: Leakage | None = None
+    """The verdict that stands in for labels, where there are none and the swap does not count."""
     price: Price | None = None
-    state: State
     faces: Faces | None = None
+    choice: dict[str, Any] | None = None
+    state: str | None = None
+    """These two are what release 0.3.0 stored of its trials and their outcome. Nothing reads them."""
 
-    @property
-    def claim(self) -> str:
-        """The outcome in plain words. A fall in the swap alone is about the voice, and not about a group."""
-        name, original = f"“{self.choice.treatment.name}”", self.original
-        if original is None:
-            return f"{self.source} has the treatment {name}. For the gain, audit its original too."
-        faults = ", and ".join(FLAWS[flaw] for flaw in (self.price.flaws if self.price else ()))
-        what = f"the leak in {original}" if self._fell else f"how much the voice changes {original}"
-        return {
-            "works": f"The treatment {name} lowers {what}, and no leak is found after it.",
-            "reduces": f"The treatment {name} lowers {what}, but does not remove the leak.",
-            "fails": f"No treatment works for {original}. The best attempt was {name}.",
-            "spoils": f"The treatment {name} is no remedy for {original}: {faults}.",
-            "unproven": f"These speakers do not show that the treatment {name} helps {original}.",
-        }[self.state]
+    def findings(self) -> Iterator[Finding]:
+        """Without their words, which the report fills in."""
+        codes = {
+            "treatment-spoils-motion": bool(self.price and self.price.flaws),
+            "treatment-raises-leak": any(gain.rose for gain in self.gains if gain.counts),
+            "no-remedy": self.outcome == "fails",
+            "swap-by-construction": self.treatment.revoices,
+        }
+        for code in filter(codes.get, codes):
+            severity = "blocking" if code.startswith("treatment-") else "warning"
+            yield Finding(code=code, severity=severity, seen="", matters="", remedy="", source=self.source)
 
-    @property
-    def evidence(self) -> str:
-        """The figures behind the claim, what limits it, and the price."""
-        counted = [gain for gain in self.gains if gain.counts]
-        first = next((gain for gain in counted if gain.question != SWAP), None)
-        shown = [gain.words for gain in counted if gain is first or gain.stays or not self._fell]
-        return " ".join([*shown, *self._limits(counted, first), self.price_sentence]).strip()
 
-    @property
-    def _fell(self) -> bool:
-        return any(gain.fell for gain in self.gains if gain.question != SWAP)
+def deciding(gains: Sequence[Gain]) -> list[Gain]:
+    """The gains on real speakers, or without any the swap's."""
+    counted = [gain for gain in gains if gain.counts]
+    return [gain for gain in counted if gain.question != SWAP] or counted
 
-    def _limits(self, counted: Sequence[Gain], first: Gain | None) -> Iterator[str]:
-        if self.choice.treatment.middle_voice:
-            yield "The voice swap cannot judge this treatment, which undoes just what the swap changes."
-        if self.state not in ("works", "unproven") or not self.original:
-            return
-        if first is None or first.question == PITCH:
-            yield "Whether a group can still be read takes an audit of labelled speakers."
-        elif not first.fell:
-            yield f"A fall in how well {first.question} is read would take more speakers to show."
-        elif any(gain.verdicts[1] != "pass" for gain in counted):
-            yield "To rule out a small leak would take more speakers."
 
-    @property
-    def price_sentence(self) -> str:
-        if not (price := self.price):
-            return ""
-        kept = {"amount of motion": price.motion_kept, "fit to speech": price.fit_kept}
-        parts = [f"{share:.0%} of the {name}" for name, share in kept.items() if share is not None]
-        keeps = f"keeps {' and '.join(parts)}, and " * bool(parts)
-        return (
-            f"The treated generator {keeps}correlates at {price.likeness.value:.2f} with the untreated one."
-        )
+def decide(gains: Sequence[Gain], price: Price | None, verdicts: Sequence[Verdict]) -> tuple[Outcome, Reason]:
+    """`verdicts` are all those on the treated motion that must pass, whether or not they have a gain."""
+    counted = [gain for gain in gains if gain.counts]
+    leaks = "leak" in verdicts or any(gain.verdicts[1] == "leak" for gain in counted)
+    if price and price.flaws:
+        return "harms", "spoils-motion"
+    if any(gain.rose for gain in counted):
+        return "harms", "raises-leak"
+    if price and not leaks and {*verdicts} == {"pass"}:
+        return "passes", "leak-gone" if any(
+            gain.verdicts[0] == "leak" for gain in counted
+        ) else "no-leak-before"
+    if any(gain.fell for gain in deciding(gains)):
+        return "lessens", "leak-remains" if leaks else "leak-not-ruled-out"
+    if leaks:
+        return "fails", "leak-not-lowered"
+    return "unproven", "no-fall-shown" if counted else "not-compared"

@@ -1,6 +1,5 @@
 """Audio in the neutral voice as a folder of WAV files, for an engine that is run elsewhere."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,15 +12,16 @@ from biasaudit.core.files import check_exists
 from biasaudit.core.outputs import Content, check_folder, write_folder
 from biasaudit.core.progress import steps
 from biasaudit.corpus.manifest import AUDIO, read_manifest
+from biasaudit.corpus.neutral_voices import sharing
 from biasaudit.speech.audio import read_blocks, stored_rate
-from biasaudit.speech.neutral.conversion import converted
+from biasaudit.speech.neutral.conversion import FULL_SCALE, converted
 from biasaudit.speech.neutral.speaker import PIECE_SECONDS, Caveat, Speaker, estimate_speaker
 
 
 def write_neutral(path: Path, out: Path) -> dict[str, Caveat | None]:
     """Convert an audio file, a folder of them or a manifest. Returns each recording's caveat, by its id.
 
-    One speaker's recordings share one estimate of the voice. Each keeps its length and its sample rate.
+    One speaker's short recordings share one estimate of the voice. Each keeps its length and its sample rate.
     """
     if (
         path.is_dir()
@@ -56,18 +56,14 @@ def write_neutral(path: Path, out: Path) -> dict[str, Caveat | None]:
 
 
 def _speakers(path: Path) -> list[dict[str, Path]]:
-    """Each speaker's audio files, by the recordings' ids."""
+    """The audio files that share each estimate of a voice, by the recordings' ids."""
     if path.suffix.casefold() in AUDIO and not path.is_dir():
         check_exists(path)
         return [{path.stem: path}]
-    found: dict[str, dict[str, Path]] = defaultdict(dict)
     recordings = read_manifest(path, attributes=()).recordings
     if mute := [one.id for one in recordings if not one.audio_file]:
         raise InputError(f"{path} names no audio for {listing(mute)}. Fill that in, or remove those rows.")
-    for one in recordings:
-        assert one.audio_file is not None
-        found[one.speaker][one.id] = one.audio_file
-    return list(found.values())
+    return [{one.id: one.audio_file for one in group if one.audio_file} for group in sharing(recordings)]
 
 
 def _blocks(file: Path, rate: int) -> Iterator[np.ndarray]:
@@ -88,4 +84,4 @@ def _write(source: Path, rate: int, speaker: Speaker, target: Path) -> None:
         soundfile.SoundFile(stream, "w", rate, 1, "PCM_16", format="WAV") as wav,
     ):
         for block in converted(_blocks(source, rate), rate, speaker):
-            wav.write(block)
+            wav.write((block * FULL_SCALE).astype(np.int16))

@@ -1,52 +1,143 @@
-"""A treatment's tables, and its words on the page and in a paper."""
+"""The words and tables of a remedy. The terminal, the page, the paper and the stored file take them from here."""
 
 from collections.abc import Iterator
 
-from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Remedy
+from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Remedy, deciding
 from biasaudit.auditing.results import AuditResult
-from biasaudit.core.results import Estimate, NotApplicable
-from biasaudit.generators.neutral.choice import CHANCE, Readings, Trial
-from biasaudit.generators.neutral.treatments import Treatment
-from biasaudit.measures.results import LEAST_KEPT
+from biasaudit.core.results import Estimate, Finding, NotApplicable
+from biasaudit.generators.neutral.treatments import VOICE, Treatment
+from biasaudit.measures.results import Price
 from biasaudit.report.leakage_tables import reading
+from biasaudit.report.sources import verdicts_on
 from biasaudit.report.tables import Cell, Column, Table, share
 from biasaudit.report.wording import counted, joined, number, percent
 
-HINTS = {
-    "works": "works",
-    "reduces": "lessens the leak",
-    "fails": "none works",
-    "spoils": "spoils the motion",
-    "unproven": "no gain shown",
+CLAIMS = {
+    "leak-gone": "With {treatment}, {original} goes from a leak to a pass{where}.",
+    "no-leak-before": "With {treatment}, {original} passes{where}. No leak had been shown without it.",
+    "leak-not-ruled-out": "With {treatment}, {what} is read less well from {original}, but a leak is not "
+    "ruled out.",
+    "leak-remains": "With {treatment}, {what} is read less well from {original}, but a leak remains.",
+    "no-fall-shown": "This corpus does not show that {treatment} helps {original}.",
+    "not-compared": "The gain of {treatment} for {original} could not be measured.",
+    "leak-not-lowered": "With {treatment}, {original} leaks, and no fall in the leak was shown.",
+    "raises-leak": "With {treatment}, {original} gives more away than without it, so that is no remedy.",
+    "spoils-motion": "For {original}, {treatment} is no remedy: {flaws}.",
 }
+"""By the reason's code."""
+FLAWS = {
+    "stillness": "it moves too little",
+    "deafness": "it follows the speech too little",
+    "noise": "it jitters",
+    "lip_reading": "its lips are harder to read",
+    "closures": "its lips close too seldom for p, b and m",
+    "brief_events": "it loses blinks or other brief events",
+    "out_of_range": "it leaves the generator's own range",
+    "bone_lengths": "its bones change their lengths",
+    "expressiveness": "it loses the speaker's expressiveness",
+    "unlikeness": "it has little in common with the untreated motion",
+}
+BY_CONSTRUCTION = (
+    "Behind this treatment a generator hears nearly the same audio for a high voice and a low one, so it may "
+    "pass the voice swap by construction."
+)
 CHANGE = Column("Change (points)", 1)
 
 
-def description(treatment: Treatment) -> str:
+def claim(remedy: Remedy) -> str:
+    """The outcome, without figures."""
+    questions = [gain.question for gain in deciding(remedy.gains)] or [PITCH if remedy.own_pitch else ""]
+    return CLAIMS[remedy.reason_code].format(
+        treatment=_name(remedy.treatment),
+        original=remedy.original or "its original",
+        what=_subject(next((gain.question for gain in deciding(remedy.gains) if gain.fell), questions[0])),
+        where={SWAP: " in the voice swap", PITCH: " on the speakers' own pitch"}.get(questions[0], ""),
+        flaws=_flaws(remedy.price) if remedy.price else "",
+    )
+
+
+def evidence(result: AuditResult, remedy: Remedy) -> str:
+    """The figures behind the claim, what limits it, and the price."""
+    counted_gains = [gain for gain in remedy.gains if gain.counts]
+    return " ".join([*map(_change, counted_gains), *_limits(result, remedy), *_price(remedy.price)])
+
+
+def next_step(result: AuditResult) -> str:
+    """What the first remedy calls for."""
+    remedy = result.remedies[0]
+    if remedy.outcome == "passes":
+        return "Watch the treated motion, and keep the treated generator with --save-neutralized."
+    if remedy.outcome == "harms":
+        other = "Change the generator" if remedy.treatment.name == VOICE else "Try --treatment voice"
+        return f"Do not use the treated generator. {other} instead."
+    verdicts = verdicts_on(result, result.source(remedy.source))
+    if remedy.treatment.revoices:
+        verdicts = [words for words in verdicts if words.question != SWAP]
+    if any(words.found.verdict == "leak" for words in verdicts):
+        return "See where the treated motion still leaks, and change the generator there."
+    step = next((words.step for words in verdicts if words.step), "Audit it on more speakers.")
+    return f"Settle the verdict on {remedy.source}. {step}"
+
+
+def worded(result: AuditResult, finding: Finding) -> Finding:
+    """The finding with its words, if it is one of a remedy's."""
+    if not (remedy := next((each for each in result.remedies if each.source == finding.source), None)):
+        return finding
+    flaws = _flaws(remedy.price) if remedy.price else ""
+    words = {
+        "treatment-spoils-motion": (
+            f"The treatment spoils the motion: {flaws}.",
+            "A viewer would miss that, whatever the treatment does to the leak.",
+            "Do not use the treated generator. Try another treatment, or change the original.",
+        ),
+        "treatment-raises-leak": (
+            " ".join(_change(gain) for gain in remedy.gains if gain.counts and gain.rose),
+            "The treatment has written something about the speakers into the motion.",
+            "Do not use the treated generator.",
+        ),
+        "no-remedy": (
+            "The treatment was not shown to lower the leak.",
+            "The treated generator must not be taken for a neutral one.",
+            "Find the cue in the treated motion. If it lies in the timing of speech, no treatment can help.",
+        ),
+        "swap-by-construction": (
+            BY_CONSTRUCTION,
+            "The swap cannot show what is left of real voices, so the gate does not go by it.",
+            "Judge the treated generator by labelled speakers, or without labels by the speakers' own pitch.",
+        ),
+    }.get(finding.code)
+    if words is None:
+        return finding
+    return finding.model_copy(update=dict(zip(("seen", "matters", "remedy"), words, strict=True)))
+
+
+def description(remedy: Remedy) -> str:
     """What is done to the generator, in whole sentences."""
-    parts = []
+    treatment, parts = remedy.treatment, []
+    if treatment.name == VOICE:
+        return (
+            "The generator hears every speaker in one neutral voice. A source-filter vocoder resynthesizes the "
+            "speech with its own timing and loudness, but with one pitch, one range of melody, one length of "
+            "vocal tract and the spectral statistics of an average speaker. One speaker's recordings under "
+            "10 s share one estimate of the voice. Nothing is fitted to the generator, and no label is read."
+        )
     if treatment.middle_voice:
         parts.append("The generator hears every speaker at one pitch and one scale of formants.")
     if treatment.student:
-        cues = (
-            "timing, loudness and rough spectrum, less the speaker's own mean"
-            if treatment.spectrum
-            else "timing and loudness"
-        )
-        role = (
-            "takes its place"
-            if treatment.student == 1
-            else f"makes up {percent(treatment.student)} of the motion"
-        )
-        parts.append(f"A linear student, which imitates the generator from the speech's {cues}, {role}.")
+        cues = "timing, loudness and rough spectrum" if treatment.spectrum else "timing and loudness"
+        role = f"makes up {percent(treatment.student)} of the motion"
+        if treatment.student == 1:
+            role = "takes the generator's place"
+        parts.append(f"A ridge regression, which imitates the generator from the speech's {cues}, {role}.")
     if treatment.student is not None:
-        alike = "over the last four seconds" if treatment.live else "and dynamics in every recording"
-        parts.append(f"Each channel is given the same distribution {alike}.")
+        scope = "over the last four seconds" if treatment.live else "in every recording"
+        parts.append(f"Each channel is quantile-mapped to the same distribution {scope}.")
+    parts.append(f"This was fitted on {counted(remedy.fitted_speakers, 'speaker')}, without labels.")
     return " ".join(parts)
 
 
 def hint(result: AuditResult) -> str:
-    return ", ".join(f"{HINTS[each.state]} for {each.original or each.source}" for each in result.remedies)
+    return ", ".join(f"{each.original or each.source}: {each.outcome}" for each in result.remedies)
 
 
 def published(result: AuditResult) -> str:
@@ -67,81 +158,67 @@ def published(result: AuditResult) -> str:
 
 
 def remedy_tables(result: AuditResult) -> Iterator[Table]:
+    verdict = Column("Treated verdict", kind="verdict")
     yield Table(
         "remedy_gain",
         "The gain",
-        [
-            "Source",
-            "Test",
-            share("Untreated"),
-            share("Treated"),
-            CHANGE,
-            Column("Verdict", kind="verdict"),
-            "Tested on",
-        ],
+        ["Source", "Test", share("Untreated"), share("Treated"), CHANGE, verdict, "Tested on"],
         [
             [each.source, _test(gain), *gain.accuracies, _points(gain), gain.verdicts[1], gain.units]
             for each in result.remedies
             for gain in each.gains
         ],
-        "The best probe's accuracy on the speakers that the treatment never saw, or with one voice on the "
-        "utterances. The change has a paired 95% interval. The verdict is on the treated motion.",
+        "The best probe's accuracy, on the same speech before and after the treatment. The change has a 95% "
+        "interval, paired by speaker, or with one voice by utterance.",
     )
+    prices = [(each.source, each.price) for each in result.remedies if each.price]
     yield Table(
         "remedy_price",
         "The price",
-        ["Source", "Measure", "Untreated", "Treated", share("Kept", 0)],
-        [[each.source, *row] for each in result.remedies for row in _price_rows(each)],
-        "Jitter is the mean acceleration, and likeness the correlation with the untreated motion within "
-        f"windows. A treatment is no remedy if a part keeps under {percent(LEAST_KEPT)} of its motion.",
+        ["Source", "Measure", Column("Untreated", 3), Column("Treated", 3)],
+        [[name, *row] for name, price in prices for row in _price_rows(price)],
+        "Both are measured on the frames that the two have in common, so a figure can differ a little from "
+        "that under Quality. A low likeness is no flaw: a noisy engine moves differently for any change in "
+        "its audio.",
     )
-    measures: list[str | Column] = [
-        share("Own pitch"),
-        share("Voice swap"),
-        "Likeness",
-        share("Motion", 0),
-        share("Fit", 0),
-    ]
+    ratios = [f"{name} (×)" for name in ("Motion", "Expressiveness", "Brief events", "Jitter")]
     yield Table(
-        "remedy_trials",
-        "Every treatment that was tried",
-        ["Source", "Treatment", *measures, "Outcome"],
-        [[each.source, *row] for each in result.remedies for row in _trial_rows(each)],
-        "On the speakers set aside, without labels: how often a high voice is told from a low one, among "
-        "their own voices as parted by pitch, and in the swap. A dash is a test that was not needed, or "
-        "could not be run. The choice was made on these figures, so they flatter it.",
+        "remedy_parts",
+        "The price, part by part",
+        ["Source", "Part", *ratios, share("Frames out of range"), "Flaws"],
+        [
+            [
+                *(name, part.part, part.motion_kept, part.expressiveness_kept, part.events_kept, part.jitter),
+                *(part.outside_range, joined(FLAWS[flaw] for flaw in part.flaws) or "none"),
+            ]
+            for name, price in prices
+            for part in price.parts
+        ],
+        "Each ratio is the treated figure over the untreated one, and a dash means that the untreated part "
+        "has none. A low ratio is no flaw where the treatment only brings one group to the level of another.",
     )
 
 
 def methods(result: AuditResult) -> Iterator[str]:
     for each in result.remedies:
-        choice = each.choice
-        yield (
-            f"For {each.source}, we fitted {counted(len(choice.trials), 'treatment')} on "
-            f"{counted(choice.speakers, 'speaker')} set aside, and chose among them without labels, by how "
-            f"well a high voice could be told from a low one and by likeness to the untreated motion. "
-            f"{description(choice.treatment)}"
-        )
+        yield f"For {each.source}, we used {_name(each.treatment)}. {description(each)}"
+        if each.own_pitch:
+            yield "For want of labels, we tested whether speakers with a high pitch are told from the others."
     if any(each.gains for each in result.remedies):
-        yield "Treated and untreated motion were compared on the remaining speech, paired by speaker."
+        yield "Treated and untreated motion were compared on the same speech, paired by speaker."
 
 
 def results(result: AuditResult) -> Iterator[str]:
     for each in result.remedies:
-        if not each.original:
-            continue
-        if changes := [_change(gain) for gain in each.gains if gain.counts]:
-            yield f"With the treatment of {each.original}, accuracy went {joined(changes)}."
-        if each.choice.treatment.middle_voice:
-            yield "The voice swap cannot judge this treatment, which undoes what the swap changes."
-        yield from filter(None, [each.price_sentence])
-        if each.state != "works":
-            yield {
-                "reduces": "The treatment lessened the leak, but did not remove it.",
-                "fails": "No treatment removed the leak.",
-                "spoils": "The treatment spoiled the motion, and so is no remedy.",
-                "unproven": "The treatment was not shown to help.",
-            }[each.state]
+        yield f"{claim(each)} {evidence(result, each)}".strip()
+
+
+def _name(treatment: Treatment) -> str:
+    return "the neutral voice" if treatment.name == VOICE else f"the treatment “{treatment.name}”"
+
+
+def _subject(question: str) -> str:
+    return {SWAP: "the swapped voice", PITCH: "the speaker's pitch"}.get(question, question)
 
 
 def _points(gain: Gain) -> Estimate:
@@ -150,41 +227,69 @@ def _points(gain: Gain) -> Estimate:
 
 
 def _test(gain: Gain) -> str:
-    return gain.question + ", which cannot judge it" * (not gain.counts)
+    return gain.question if gain.counts else f"{gain.question} (does not count)"
 
 
 def _change(gain: Gain) -> str:
     before, after = (percent(each, 1) for each in gain.accuracies)
-    where = {SWAP: "in the voice swap", PITCH: "for high against low speakers"}.get(
-        gain.question, f"for {gain.question}"
+    points, interval = CHANGE.parts(_points(gain))
+    return (
+        f"The accuracy for {_subject(gain.question)} goes from {before} ({gain.verdicts[0]}) to {after} "
+        f"({gain.verdicts[1]}), a change of {points} points (95% interval {interval})."
     )
-    points = number(100 * gain.change.value, 1)
-    return f"from {before} to {after} {where} ({points} points, 95% CI {CHANGE.parts(_points(gain))[1]})"
 
 
-def _price_rows(remedy: Remedy) -> Iterator[list[Cell]]:
-    if price := remedy.price:
-        if price.speech_fit:
-            yield ["Fit to speech", *price.speech_fit, price.fit_kept]
-        yield ["Amount of motion", *price.motion, price.motion_kept]
-        yield ["Jitter", None, None, price.jitter]
-        yield ["Likeness", None, price.likeness, None]
+def _limits(result: AuditResult, remedy: Remedy) -> Iterator[str]:
+    if _judged_anew(result, remedy):
+        yield "The untreated figure differs from that of its own verdict, which rests on other speech too."
+    if remedy.treatment.revoices:
+        yield BY_CONSTRUCTION
+    if any(gain.verdicts[1] == "leak" for gain in remedy.gains if not gain.counts):
+        yield "Even so, the swap still tells its two voices apart."
+    if not result.labelled:
+        yield "Whether a group can still be read takes an audit of labelled speakers."
 
 
-def _trial_rows(remedy: Remedy) -> Iterator[list[Cell]]:
-    choice = remedy.choice
-    yield ["none", *_accuracies(choice.untreated), None, None, None, _outcome(choice.untreated)]
-    for trial in choice.trials:
-        outcome = _outcome(trial) + "; kept" * (trial.treatment == choice.treatment)
-        figures = (trial.likeness, trial.motion_kept, trial.fit_kept)
-        yield [trial.treatment.name, *_accuracies(trial), *figures, outcome]
+def _judged_anew(result: AuditResult, remedy: Remedy) -> bool:
+    """Whether the report also shows the original, with another accuracy for the same test."""
+    own = {}
+    for source in (each for each in result.sources if each.name == remedy.original):
+        own = {each.attribute: each.leakage.balanced_accuracy for each in source.attributes}
+        own[SWAP] = source.swap.balanced_accuracy if source.swap else None
+    return any(own.get(gain.question) not in (None, gain.accuracies[0]) for gain in remedy.gains)
 
 
-def _accuracies(readings: Readings) -> list[Cell]:
-    return [each.accuracy if each else None for each in (readings.pitch, readings.swap)]
+def _flaws(price: Price) -> str:
+    return joined(
+        f"{FLAWS[flaw]} ({', '.join(parts)})" if (parts := price.parts_with(flaw)) else FLAWS[flaw]
+        for flaw in price.flaws
+    )
 
 
-def _outcome(readings: Readings) -> str:
-    flaws = readings.flaws if isinstance(readings, Trial) else ()
-    timing = " beyond timing" * bool(readings.pitch and readings.pitch.floor > CHANCE)
-    return ", ".join(["leaks" if readings.leaks else f"no leak shown{timing}", *flaws])
+def _price(price: Price | None) -> Iterator[str]:
+    """Each figure before and after. A share of what is kept would pass 100% wherever one rises."""
+    if price is None:
+        return
+    pairs = [(name, pair) for name, pair in _pairs(price).items() if pair]
+    changes = [f"{name} from {number(old.value, 3)} to {number(new.value, 3)}" for name, (old, new) in pairs]
+    yield f"The treatment takes {joined(changes)}."
+    if not price.lip_reading:
+        yield "Lip reading was not measured."
+
+
+def _pairs(price: Price) -> dict[str, tuple[Estimate, Estimate] | None]:
+    return {
+        "lip reading": price.lip_reading,
+        "lip closures": price.closures,
+        "the fit to speech": price.speech_fit,
+        "the amount of motion": price.motion,
+    }
+
+
+def _price_rows(price: Price) -> Iterator[list[Cell]]:
+    for name, pair in _pairs(price).items():
+        if pair:
+            yield [name.removeprefix("the ").capitalize(), *pair]
+    if price.bone_error:
+        yield ["Error in the bones' lengths", *price.bone_error]
+    yield ["Likeness to the untreated motion", None, price.likeness]

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from contextlib import chdir, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import platformdirs
-from pydantic import Field
+from pydantic import Field, model_validator
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
@@ -28,16 +28,26 @@ from biasaudit.corpus.signatures import SIGNATURE
 from biasaudit.generators.function import Model
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.models import trained
-from biasaudit.generators.neutral.choice import Choice
 from biasaudit.generators.neutral.fitted import Fitted
-from biasaudit.generators.source import Source
+from biasaudit.generators.neutral.treatments import Treatment
+from biasaudit.generators.source import RunOptions, Source
 from biasaudit.motion.layout import Layout
+from biasaudit.motion.layout_files import LayoutLike, declare, layout_text
 
-VERSION = 2
+VERSION = 3
 DESCRIPTION, ARRAYS, MODEL = "neutralized.json", "treatment.safetensors", "original"
 COPIED = f"./{MODEL}"
 MODEL_FILES = (trained.MODEL, trained.WEIGHTS)
+OWN_FILES = (DESCRIPTION, ARRAYS, f"{MODEL}/*", "layout.toml", "layout.json")
 REMEDY = "Copy the whole folder again, or neutralize the generator again."
+
+
+class Reading(Frozen):
+    """What `--layout` and `--fps` said of the generator's output."""
+
+    layout: str | None = Field(default=None, pattern=r"^(layout\.(toml|json)|[\w-]+)$")
+    """The name of a known layout, or that of a layout file in the saved folder."""
+    fps: float | None = Field(default=None, gt=0)
 
 
 class Stored(Frozen):
@@ -46,28 +56,46 @@ class Stored(Frozen):
     version: int = VERSION
     name: str
     """That of the untreated generator."""
-    original: str | None
+    original: str | None = None
     """The untreated generator as `--generator` names it. None for an object that has no such name."""
-    folder: str
+    folder: str = "."
     """Where `original` is to be read from, seen from the saved folder."""
     fingerprint: str | None
-    choice: Choice
-    layout: Layout | None
-    arrays: str | None
+    treatment: Treatment
+    fitted_speakers: int
+    reading: Reading | None = None
+    """None in versions 1 and 2."""
+    layout: Layout | None = None
+    """That of the motion which the treatment was fitted to, if it was."""
+    arrays: str | None = None
     """SHA-256 of the arrays' file."""
     trained_on: tuple[str, ...]
     audio_signatures: tuple[Annotated[str, Field(pattern=SIGNATURE)], ...]
     speech_model: str | None
     speech_layer: int | None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_choice(cls, fields: Any) -> Any:
+        """Versions 1 and 2 hold the treatment in a `choice`, beside the trials of others."""
+        if not (isinstance(fields, dict) and isinstance(choice := fields.get("choice"), dict)):
+            return fields
+        chosen = {"treatment": choice.get("treatment"), "fitted_speakers": choice.get("speakers")}
+        return {key: value for key, value in fields.items() if key != "choice"} | chosen
+
 
 def check_destination(folder: Path) -> None:
     """Refuse before the work, unless a treated generator may be saved here."""
-    check_folder(folder, [DESCRIPTION, ARRAYS, f"{MODEL}/*"])
+    check_folder(folder, OWN_FILES)
 
 
 def write(
-    folder: Path, inner: Generator, spec: str | None, fitted: Fitted | None, choice: Choice, whole: Generator
+    folder: Path,
+    described: Stored,
+    inner: Generator,
+    spec: str | None,
+    fitted: Fitted | None,
+    options: RunOptions | None,
 ) -> None:
     """A bundled model is copied in. Any other original stays where it is, and is named."""
     spec, place = (spec, Path.cwd()) if spec else inner.named_as or (None, folder)
@@ -76,28 +104,46 @@ def write(
         model = place / Path(spec).expanduser()
         files = {folder / MODEL / name: partial(shutil.copyfile, model / name) for name in MODEL_FILES}
         spec, place = COPIED, folder
-    digest = None
+    fields: dict[str, object] = {
+        "original": spec,
+        "folder": Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix(),
+    }
     if fitted:
         files[folder / ARRAYS] = arrays = safetensors.save(fitted.arrays())
-        digest = hashlib.sha256(arrays).hexdigest()
-    stored = Stored(
-        name=inner.name,
-        original=spec,
-        folder=Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix(),
-        fingerprint=inner.fingerprint,
-        choice=choice,
-        layout=fitted.layout if fitted else None,
-        arrays=digest,
-        trained_on=tuple(sorted(whole.trained_on)),
-        audio_signatures=whole.audio_signatures,
-        speech_model=whole.speech_model,
-        speech_layer=whole.speech_layer,
-    )
+        fields |= {"layout": fitted.layout, "arrays": hashlib.sha256(arrays).hexdigest()}
+    if options:
+        name, content = _layout_file(options.layout)
+        fields["reading"] = Reading(layout=name, fps=options.fps)
+        if name and content:
+            files[folder / name] = content
+    stored = described.model_copy(update=fields)
     files[folder / DESCRIPTION] = stored.model_dump_json(indent=1)
-    write_folder(folder, files, outdated=[ARRAYS, f"{MODEL}/*"])
+    write_folder(folder, files, outdated=OWN_FILES)
     if spec not in (None, COPIED):
         with suppress(OSError, InputError):  # Without a receipt, the folder takes `trusted:`.
             write_files({_receipt(stored): os.fsencode(place.resolve())})
+
+
+def _layout_file(layout: LayoutLike | None) -> tuple[str | None, str | bytes | None]:
+    """The name that `Reading` gives a layout, and the content of its file if it takes one."""
+    if isinstance(layout, Layout):
+        return "layout.json", layout_text(layout)
+    if layout is None or not declare(layout).columns:
+        return layout and str(layout), None
+    is_json = Path(layout).suffix.casefold() == ".json"
+    return "layout.json" if is_json else "layout.toml", Path(layout).read_bytes()
+
+
+def run_options(stored: Stored, folder: Path) -> RunOptions:
+    """How the generator was run when it was treated."""
+    reading = stored.reading or Reading()
+    is_file = reading.layout and "." in reading.layout
+    return RunOptions(
+        speech_model=stored.speech_model,
+        speech_layer=stored.speech_layer,
+        layout=folder.resolve() / str(reading.layout) if is_file else reading.layout,
+        fps=reading.fps,
+    )
 
 
 def read(folder: Path) -> tuple[Stored, Fitted | None]:
@@ -114,13 +160,13 @@ def read(folder: Path) -> tuple[Stored, Fitted | None]:
         named = safetensors.load(arrays.read_bytes())
         if stored.version == 1:  # Its treatments leave the correlations as they come.
             named["axes"] = np.zeros((len(stored.layout), 0))
-        return stored, Fitted.of(stored.choice.treatment, stored.layout, named)
+        return stored, Fitted.of(stored.treatment, stored.layout, named)
     except (KeyError, SafetensorError) as error:
         raise InputError(f"{arrays} is damaged. {REMEDY}") from error
 
 
 def original(stored: Stored, folder: Path, load: Callable[[str], Source], *, trusted: bool) -> Source:
-    """The untreated generator, loaded as it was when the treatment was fitted."""
+    """The untreated generator, loaded as it was when it was treated."""
     path = folder / DESCRIPTION
     if stored.original is None:
         raise InputError(

@@ -1,30 +1,41 @@
-"""The treatments: a middle voice before the generator, evening after it, and a student in its place."""
+"""The treatments that `--treatment` can name."""
 
 from pydantic import Field
 
+from biasaudit.core.errors import check_choice
 from biasaudit.core.results import Frozen
+
+VOICE = "voice"
 
 
 class Treatment(Frozen):
     """What is done to a generator."""
 
     name: str
-    middle_voice: bool = False
-    """Whether the generator hears every speaker at one pitch and one scale of formants."""
     student: float | None = Field(default=None, ge=0, le=1)
-    """The student's share in the order that is evened. With None, which only saved treatments have, the
-    output is left as it is: a middle voice alone leaves too much of the voice."""
-    spectrum: bool = True
-    """Whether the student hears more than timing and loudness."""
+    """The student's share in the motion that is then evened. With None, the motion is left as it is."""
     live: bool = False
+    middle_voice: bool = False
+    """Whether the generator hears everyone at one pitch and scale of formants. Only release 0.3.0 set it."""
+    spectrum: bool = True
+    """Whether the student hears more than timing and loudness. Only release 0.3.0 unset it."""
+
+    @property
+    def revoices(self) -> bool:
+        """Whether the generator hears other audio. That undoes the very change which the voice swap makes."""
+        return self.name == VOICE or self.middle_voice
 
 
-TREATMENTS = (
-    Treatment(name="guided evening", student=0.5),
-    Treatment(name="evening", student=0),
-    Treatment(name="evening guided by loudness", student=0.75, spectrum=False),
-    Treatment(name="middle voice and guided evening", middle_voice=True, student=0.5),
-    Treatment(name="student", student=1),
-    Treatment(name="loudness student", student=1, spectrum=False),
-)
-"""Where the trials cannot tell two apart, the earlier is kept."""
+TREATMENTS = {
+    each.name: each
+    for each in (
+        Treatment(name=VOICE),
+        Treatment(name="evening", student=0.5),
+        Treatment(name="student", student=1),
+    )
+}
+
+
+def treatment_named(name: str) -> Treatment:
+    check_choice("treatment", name := name.strip().casefold(), list(TREATMENTS))
+    return TREATMENTS[name]

@@ -1,7 +1,7 @@
 """A generator with a treatment around it."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,41 +9,28 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict
 
+from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError
+from biasaudit.corpus.corpus import Corpus, Recording, in_order
+from biasaudit.corpus.neutral_voices import in_neutral_voice
 from biasaudit.generators.generator import Caller, Generator, Utterance
 from biasaudit.generators.motion import Motion
 from biasaudit.generators.neutral import stored
-from biasaudit.generators.neutral.choice import Choice
 from biasaudit.generators.neutral.fitted import Fitted
 from biasaudit.generators.neutral.stream import Stream
 from biasaudit.generators.neutral.student import Bands
+from biasaudit.generators.neutral.treatments import VOICE, Treatment
 from biasaudit.generators.protocol import Speech
-from biasaudit.generators.source import RunOptions, Source
+from biasaudit.generators.source import Output, RunOptions, Source
+from biasaudit.motion.layout_files import declare
 from biasaudit.speech.audio import read_audio
+from biasaudit.speech.neutral.conversion import VERSION, convert
+from biasaudit.speech.neutral.speaker import Caveat, estimate_speaker
 from biasaudit.speech.speaking import detect_speaking
 from biasaudit.speech.voice_change import Unconverted, middle_voice
 
+Notes = dict[str, str]
 OWN_VOICE = {"voice-kept": "Speech that could not be given the middle voice was animated in its own."}
-
-
-class MiddleVoiced(Generator):
-    """Its generator hears every speaker at one pitch and one scale of formants."""
-
-    inner: Generator
-
-    def identity(self) -> object:
-        return ["middle voice", self.inner.identity()]
-
-    def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
-        converted: deque[bool] = deque()
-
-        def revoiced(utterance: Utterance) -> Utterance:
-            found = middle_voice(utterance.waveform)
-            converted.append(not isinstance(found, Unconverted) or found is Unconverted.SILENT)
-            return utterance if isinstance(found, Unconverted) else utterance.revoiced(found)
-
-        for motion in self.inner.animate(map(revoiced, utterances), caller):
-            yield motion if converted.popleft() else replace(motion, notes={**motion.notes, **OWN_VOICE})
 
 
 class Neutralized(Generator):
@@ -52,18 +39,24 @@ class Neutralized(Generator):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     inner: Generator
-    fitted: Fitted | None
-    """None if the output is left as it is."""
-    choice: Choice
+    treatment: Treatment
+    fitted: Fitted | None = None
+    """None if the generator's motion is left as it is."""
+    fitted_speakers: int = 0
     options: RunOptions
-    """How the generator was run when the treatment was fitted."""
+    """How the generator was run when it was treated."""
+    knows_reading: bool = True
+    """Whether `options` holds the layout and the frame rate. Release 0.3.0 did not save them."""
 
     def identity(self) -> object:
-        return [
-            self.inner.identity(),
-            self.choice.treatment.model_dump(),
-            self.fitted and self.fitted.arrays(),
-        ]
+        reading = [declare(self.options.layout).digest, self.options.fps]
+        arrays = self.fitted and self.fitted.arrays()
+        return [self.inner.identity(), self.treatment.model_dump(), VERSION, reading, arrays]
+
+    def settled(self, options: RunOptions) -> RunOptions:
+        if not self.knows_reading:
+            return options
+        return replace(options, layout=self.options.layout, fps=self.options.fps)
 
     def treats(self, source: Source) -> bool:
         """Whether `source` is its original."""
@@ -73,24 +66,58 @@ class Neutralized(Generator):
             source.fingerprint or source.name == self.inner.name
         )
 
+    def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:
+        """With a corpus at hand, a speaker's short recordings can share one estimate of the voice."""
+        voiced = {one.key: one for one in recordings if one.has_audio}
+        if self.treatment.name != VOICE or not voiced:
+            return super().output(corpus, recordings, options)
+        neutral = in_neutral_voice(list(voiced.values()), corpus, SAMPLE_RATE)
+        asked = [*(one for one, _ in neutral), *(one for one in recordings if not one.has_audio)]
+        made = self._renamed_inner().output(corpus, asked, self.settled(options))
+        made = replace(made, source=self, recordings=in_order([voiced[one.key] for one in made.recordings]))
+        for caveat in Caveat:
+            made = made.noting(*_note(caveat), {one.id for one, own in neutral if own is caveat})
+        return made
+
+    def forget(self) -> None:
+        super().forget()
+        self._renamed_inner().forget()
+
+    def _renamed_inner(self) -> Generator:
+        """Under another name, its runs on neutral audio are cached apart from those on the original."""
+        return self.inner.model_copy(update={"name": self.name})
+
     def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
-        if self.fitted and self.choice.treatment.student == 1:  # It has no need of its teacher.
+        if self.fitted and self.treatment.student == 1:  # It has no need of its teacher.
             layout = self.fitted.layout
             for each in utterances:
                 blank = np.zeros((len(each.speaking), len(layout)), np.float32)
                 motion = Motion(blank, np.ones(len(blank), bool), layout)
                 yield self.fitted(Bands.of(each.waveform, each.speaking), motion)
             return
-        waiting: deque[Bands] = deque()
+        waiting: deque[tuple[Bands, Notes]] = deque()
 
-        def overheard(utterance: Utterance) -> Utterance:
-            waiting.append(Bands.of(utterance.waveform, utterance.speaking))
-            return utterance
+        def prepared(utterance: Utterance) -> Utterance:
+            given, notes = self._as_heard(utterance)
+            waiting.append((Bands.of(utterance.waveform, utterance.speaking), notes))
+            return given
 
-        inner = MiddleVoiced.around(self.inner) if self.choice.treatment.middle_voice else self.inner
-        for motion in inner.animate(map(overheard, utterances), caller):
-            heard = waiting.popleft()
-            yield self.fitted(heard, motion) if self.fitted else motion
+        for motion in self.inner.animate(map(prepared, utterances), caller):
+            heard, notes = waiting.popleft()
+            noted = replace(motion, notes={**motion.notes, **notes})
+            yield self.fitted(heard, noted) if self.fitted else noted
+
+    def _as_heard(self, utterance: Utterance) -> tuple[Utterance, Notes]:
+        """What the generator gets, and what the user must know about it."""
+        if self.treatment.name == VOICE:
+            speaker = estimate_speaker([utterance.waveform], SAMPLE_RATE)
+            neutral = utterance.revoiced(convert(utterance.waveform, SAMPLE_RATE, speaker))
+            return neutral, dict([_note(speaker.caveat)]) if speaker.caveat else {}
+        if not self.treatment.middle_voice:
+            return utterance, {}
+        if isinstance(found := middle_voice(utterance.waveform), Unconverted):
+            return utterance, {} if found is Unconverted.SILENT else OWN_VOICE
+        return utterance.revoiced(found), {}
 
     def __call__(self, speech: Speech | str | Path) -> pd.DataFrame:
         """The treated motion at 25 fps, a column for each channel, for a `Speech` or an audio file.
@@ -104,8 +131,11 @@ class Neutralized(Generator):
 
     def stream(self) -> Stream:
         """The treatment alone, for one live stream of speech and of the generator's motion."""
-        if not (self.fitted and self.choice.treatment.live):
-            raise InputError("This treatment needs whole recordings. Neutralize with live=True to stream.")
+        if not (self.fitted and self.treatment.live):
+            raise InputError(
+                "This treatment needs whole recordings. Put a biasaudit.NeutralVoiceStream before the "
+                "generator, or neutralize with live=True."
+            )
         return Stream(self.fitted)
 
     def save(self, folder: str | Path, *, original: str | None = None) -> Path:
@@ -113,30 +143,45 @@ class Neutralized(Generator):
 
         `original` names the untreated generator as `--generator` would, if it was given as a Python object.
         """
-        stored.write(Path(folder), self.inner, original, self.fitted, self.choice, self)
+        described = stored.Stored(
+            name=self.inner.name,
+            fingerprint=self.inner.fingerprint,
+            treatment=self.treatment,
+            fitted_speakers=self.fitted_speakers,
+            trained_on=tuple(sorted(self.trained_on)),
+            audio_signatures=self.audio_signatures,
+            speech_model=self.speech_model,
+            speech_layer=self.speech_layer,
+        )
+        options = self.options if self.knows_reading else None
+        stored.write(Path(folder), described, self.inner, original, self.fitted, options)
         return Path(folder)
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.choice.sentence}"
+        return f"{self.name}, with the treatment “{self.treatment.name}”"
 
     __repr__ = __str__
 
 
+def _note(caveat: Caveat) -> tuple[str, str]:
+    """Its code and its text."""
+    return f"neutral-voice-{caveat.name.lower().replace('_', '-')}", f"For the neutral voice, {caveat}."
+
+
 def treated(
     inner: Generator,
-    fitted: Fitted | None,
-    choice: Choice,
+    treatment: Treatment,
     options: RunOptions,
-    speakers: Iterable[str],
-    signatures: Iterable[str],
+    speakers: Iterable[str] = (),
+    signatures: Iterable[str] = (),
+    **fields: object,
 ) -> Neutralized:
-    """The treated generator, which also knows the speakers and the recordings that it was fitted on."""
+    """The treated generator, which also knows the `speakers` and the audio that it was fitted on."""
     declares = inner.speech_model is not None or inner.speech_layer is not None
     return Neutralized.around(
         inner,
         name=f"{inner.name} (neutralized)",
-        fitted=fitted,
-        choice=choice,
+        treatment=treatment,
         options=options,
         fingerprint=inner.fingerprint,
         trained_on=inner.trained_on | set(speakers),
@@ -145,6 +190,7 @@ def treated(
         named_as=None,
         speech_model=inner.speech_model if declares else options.speech_model,
         speech_layer=inner.speech_layer if declares else options.speech_layer,
+        **fields,
     )
 
 
@@ -157,7 +203,14 @@ def load_treated(
     if not isinstance(inner, Generator):
         raise InputError(f"{inner.name} cannot animate audio, so it is not the original of {folder}.")
     if inner.fingerprint != found.fingerprint:
-        raise InputError(f"{inner.name} has changed since {folder} was fitted to it. Neutralize it again.")
-    options = RunOptions(speech_model=found.speech_model, speech_layer=found.speech_layer)
-    inner = inner.model_copy(update={"name": found.name})
-    return treated(inner, fitted, found.choice, options, found.trained_on, found.audio_signatures)
+        raise InputError(f"{inner.name} has changed since it was treated in {folder}. Neutralize it again.")
+    return treated(
+        inner.model_copy(update={"name": found.name}),
+        found.treatment,
+        stored.run_options(found, folder),
+        found.trained_on,
+        found.audio_signatures,
+        fitted=fitted,
+        fitted_speakers=found.fitted_speakers,
+        knows_reading=found.reading is not None,
+    )

@@ -19,6 +19,7 @@ LEVEL, LOUDEST = 0.06, 0.25
 """The RMS of a usual vowel, and the most that leaves room for the peaks."""
 FAINT = 1e-3
 """Of the speaker's usual power. A pitch in a frame under it is that of the background."""
+FULL_SCALE = 32768
 BEHIND, AHEAD = 12, 5
 """Frames around a frame that its analysis hears."""
 BLOCK = 1 << 17
@@ -53,7 +54,8 @@ class Converter:
             heard = self._heard[: (BEHIND + count - 1 + AHEAD) * self._hop]
             frames = analyze(at_analysis_rate(heard, self._rate), self._speaker.pitch_range)
             controls = (each[BEHIND : BEHIND + count] for each in _neutral(frames, self._speaker))
-            made.append(self._synthesize(*controls)[self._early :].clip(-1, 1))
+            samples = (self._synthesize(*controls)[self._early :] * FULL_SCALE).round()
+            made.append(samples.clip(-FULL_SCALE, FULL_SCALE - 1) / FULL_SCALE)
             self._heard, self._early = self._heard[count * self._hop :], 0
         sound = np.concatenate(made)[: self._owed]
         self._owed -= len(sound)
@@ -68,7 +70,7 @@ def converted(blocks: Iterable[np.ndarray], rate: int, speaker: Speaker) -> Iter
 
 
 def convert(waveform: np.ndarray, rate: int, speaker: Speaker) -> np.ndarray:
-    """float32, as long as the mono `waveform`."""
+    """float32 that is exact in 16 bits, as long as the mono `waveform`."""
     sound, done = np.empty(len(waveform), np.float32), 0
     for block in converted((waveform[i : i + BLOCK] for i in range(0, len(waveform), BLOCK)), rate, speaker):
         sound[done : done + len(block)] = block
