@@ -142,6 +142,8 @@ def fit(generator: Generator, treatment: Treatment, aside: Corpus, options: RunO
     recordings = in_order({take.recording for take in sample(aside, total=seconds)})
     caller = Caller(generator, options, aside.default_speech_model)
     motions = list(steps(caller.recordings(recordings), generator.name, len(recordings)))
+    if any(motion.vertices is not None for motion in motions):
+        raise InputError(f"{generator.name} gives meshes, which {treatment.name} cannot treat. Use voice.")
     fitted = Fitted.fit(treatment, [Bands.of(one.waveform(), one.speaking()) for one in recordings], motions)
     if caller.used_features:
         options = replace(options, speech_model=caller.encoder.model, speech_layer=caller.encoder.layer)

@@ -141,9 +141,11 @@ class Remedies:
 
     def _untreated(self, source: Neutralized, original: Output | None, after: Output) -> Output:
         """The original's output for just the speech that the treated generator had."""
-        if original and {one.id for one in _asked(original)} >= {one.id for one in _asked(after)}:
+        alike = original and original.source.mesh_fit is source.mesh_fit
+        if original and alike and {one.id for one in _asked(original)} >= {one.id for one in _asked(after)}:
             return replace(original, recordings=after.recordings, swapped=after.swapped)
-        return _rerun(source.inner, after, self.corpus, source.settled(self._settings))
+        inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
+        return _rerun(inner, after, self.corpus, source.settled(self._settings))
 
     def _remedy(self, source: Neutralized, before: Output, after: Output, audit: SourceAudit) -> Remedy:
         groups, own_pitch, revoices = self.grouping.labels.group, None, source.treatment.revoices

@@ -1,10 +1,82 @@
-"""The first screen's words on the published remedy."""
+"""A remedy's outcome, and the words that follow from it."""
 
+import re
+from typing import get_args
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from biasaudit.auditing.remedy_results import SWAP, Gain, Reason, Remedy, decide
 from biasaudit.auditing.results import Comparison
+from biasaudit.core.results import Estimate
 from biasaudit.generators.models.record import TrainingRecord
+from biasaudit.generators.neutral.treatments import TREATMENTS
 from biasaudit.measures.leakage.results import Difference
-from biasaudit.report.remedy import published
+from biasaudit.measures.results import Flaw, Price
+from biasaudit.report.remedy import CLAIMS, FLAWS, claim, evidence, next_step, published, worded
 from tests.report import made_up
+
+
+def gain(before, after, verdicts, question="gender", width=0.1, counts=True):
+    change = Estimate(value=after - before, interval=(after - before - width, after - before + width))
+    figures = {"accuracies": (before, after), "verdicts": verdicts, "change": change}
+    return Gain(question=question, chance=0.5, units=20, counts=counts, **figures)
+
+
+def price(*flaws, fit=0.5):
+    before, after = (Estimate(value=each, interval=None) for each in (0.3, fit))
+    return Price(speech_fit=(before, after), motion=(before, after), jitter=1, likeness=before, flaws=flaws)
+
+
+@pytest.mark.parametrize(
+    ("gains", "decided"),
+    [
+        ([gain(0.8, 0.52, ("leak", "pass"))], ("passes", "leak-gone")),
+        ([gain(0.9, 0.65, ("leak", "inconclusive"))], ("lessens", "leak-not-ruled-out")),
+        ([gain(0.9, 0.65, ("leak", "leak"))], ("lessens", "leak-remains")),
+        ([gain(0.6, 0.83, ("inconclusive", "inconclusive"))], ("harms", "raises-leak")),
+        ([gain(0.35, 0.49, ("inconclusive", "inconclusive"))], ("unproven", "no-fall-shown")),
+        (
+            [gain(0.7, 0.65, ("leak", "leak")), gain(1, 0.5, ("leak", "pass"), SWAP)],
+            ("fails", "leak-not-lowered"),
+        ),
+        (
+            [gain(0.6, 0.55, ("leak", "inconclusive")), gain(1, 0.5, ("leak", "pass"), SWAP, counts=False)],
+            ("unproven", "no-fall-shown"),
+        ),
+    ],
+)
+def test_the_outcome_rests_on_real_speakers(gains, decided):
+    assert decide(gains, price(), [gains[0].verdicts[1]]) == decided
+    assert decide(gains, price("closures"), [gains[0].verdicts[1]]) == ("harms", "spoils-motion")
+
+
+def test_every_reason_and_flaw_has_words():
+    assert {*CLAIMS} == {*get_args(Reason)} and {*FLAWS} == {*get_args(Flaw)}
+
+
+VERDICTS, ACCURACIES = st.sampled_from(["leak", "pass", "inconclusive"]), st.floats(0.3, 1)
+
+
+@settings(max_examples=100)
+@given(ACCURACIES, ACCURACIES, VERDICTS, VERDICTS, st.sampled_from([(), ("closures",)]), st.floats(0, 4))
+def test_only_a_pass_is_a_success_and_nothing_is_kept_more_than_whole(old, new, before, after, flaws, fit):
+    gains, paid = (gain(old, new, (before, after)),), price(*flaws, fit=fit)
+    outcome, reason = decide(gains, paid, [after])
+    named = {"source": "new", "original": "old", "treatment": TREATMENTS["voice"], "fitted_speakers": 0}
+    remedy = Remedy(**named, outcome=outcome, reason_code=reason, gains=gains, price=paid)
+    result = made_up.bare(made_up.source("old", before), made_up.source("new", after), remedies=(remedy,))
+    success = after == "pass" and not flaws
+    assert (outcome == "passes") == success == bool(re.search(r"\bpass", claim(remedy)))
+    assert ("--save-neutralized" in next_step(result)) == success
+    assert all(float(each) <= 100 for each in re.findall(r"([\d.]+)%", evidence(result, remedy)))
+    assert ("differs from that of its own verdict" in evidence(result, remedy)) == (
+        old != result.source("old").leakage.balanced_accuracy
+    )
+    findings = [worded(result, each) for each in remedy.findings()]
+    assert any(each.severity == "blocking" for each in findings) == (outcome == "harms")
+    assert all(each.seen and each.matters and each.remedy for each in findings)
 
 
 def test_fairgendergen_is_set_beside_the_facegen_that_it_started_from_and_no_other():

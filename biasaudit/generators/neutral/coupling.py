@@ -1,4 +1,4 @@
-"""Give a recording's columns the correlations that they usually have.
+"""Give a recording's columns the reference's correlations, by optimal transport between two Gaussians.
 
 Which mouth shapes come together differs between voices, even once each shape is as frequent for everyone.
 """
@@ -14,7 +14,7 @@ RIDGE = 0.05
 FAINT = 0.1
 """Of a column's usual spread. Motion under this counts for little."""
 STRIDE = 1.3
-"""Evening takes back part of each change, so that is made this much larger."""
+"""Over-relaxation: the quantile mapping that follows takes back part of each step."""
 AMPLE = 240
 """Frames of speech. With fewer, the correlations are mostly those of the words, and are changed less."""
 
@@ -22,7 +22,7 @@ AMPLE = 240
 def usual_axes(
     motions: Sequence[np.ndarray], weights: Sequence[np.ndarray], spread: np.ndarray, among: np.ndarray
 ) -> np.ndarray:
-    """(columns, axes). The main axes of the correlation `among` some columns, as long as their deviations."""
+    """(columns, axes). The principal axes of the correlations `among` some columns, scaled by their SDs."""
     products = sum(
         (scores := _scores(motion, own, spread)[:, among]).T @ scores
         for motion, own in zip(motions, weights, strict=True)
@@ -49,7 +49,7 @@ def recoupled(
 
 
 def _scores(values: np.ndarray, weights: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """In deviations from the mean of speech or of pauses, as long pauses would make all columns correlate."""
+    """z-scores, centered on speech and on pauses apart, since long pauses make all columns correlate."""
     means = weights @ values / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
     apart = weights.sum(axis=0)[:, None] * values - weights.T @ means
     variance = np.square(apart).sum(axis=0) / max(weights.sum(), 1)

@@ -1,6 +1,9 @@
-"""Give each channel the same distribution, pace and correlations with the others in every recording.
+"""Evening: quantile mapping of every recording's channels to one reference distribution.
 
-What a recording keeps is an order: which of its frames are higher in each channel than which others.
+Each frame keeps its rank within the recording, and gets the value that this rank has in the reference. Speech
+and pauses are mapped apart. Smooth channels are only standardized, and one-hot channels are matched in how
+often each is on. A whole recording is also given the reference's speed, by scaling its fine detail, and the
+reference's correlations between channels, by `coupling`.
 """
 
 from collections.abc import Sequence
@@ -16,30 +19,31 @@ from biasaudit.motion.layout import Layout
 WHOLE = Scope(live=False)
 LEVELS = (np.arange(200) + 0.5) / 200
 DETAIL = 2.0
-"""Frames over which an order is smoothed to part its course from its detail."""
+"""The width in frames of the Gaussian filter that splits motion into a slow course and fine detail."""
 SMOOTH = 0.12
 """A column is smooth if its mean acceleration is under this share of its standard deviation."""
 RESTING = 0.1
-"""One that lies at its lowest value for this share of the time is not, as a shift would lift its rest."""
+"""A column that is at its minimum for this share of the time is never smooth: a shift would lift its rest."""
 MOST_GAIN = 20
 PAUSE_WEIGHT = 0.02
 BALANCING_ROUNDS = 8
 PACE_ROUNDS, COUPLED_ROUNDS = 2, 6
 MOST_SHARPENING = 8.0
 NEAR_SPEECH = 25
-"""Frames around speech in which a choice is recoupled."""
+"""Frames around speech in which the correlations of one-hot columns are changed."""
 ROUGHENING, TRIED = 1.5, 8
-"""A column is not recoupled if that multiplies its acceleration by this much, in about so many recordings."""
+"""A column keeps its own correlations if changing them multiplies its acceleration by the first number, in a
+trial on about the second number of recordings."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evening:
-    """What is usual for each column. The first axis of two is speech, then pauses."""
+    """The reference statistics of each column. An axis of length 2 is speech, then pauses, unless said."""
 
     quantiles: np.ndarray
     """(2, levels, columns)."""
     shares: np.ndarray
-    """(2, columns). The mean, which for a choice is how often it is made."""
+    """(2, columns). The mean, which for a one-hot column is how often it is on."""
     pace: np.ndarray
     """(columns,). The mean change over one frame of speech."""
     spread: np.ndarray
@@ -89,7 +93,7 @@ class Evening:
         return found
 
     def __call__(self, order: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
-        """The usual motion, rising and falling as `order` does. Live, only its distribution is evened."""
+        """Motion with the reference statistics and the ranks of `order`. Live, only the quantiles are mapped."""
         values = self._distributed(order, weights, scope)
         if scope.live or not weights[0, 1:].any():
             return values
@@ -151,10 +155,11 @@ def _bends(motions: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _chosen(ranks: np.ndarray, shares: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
-    """A choice is due where it ranks within its share from the top. Each frame takes the one most due.
+    """Quantile mapping for one group of one-hot columns: which of them is on in each frame.
 
-    Making none is one more choice, which ranks high where all others rank low. Choices that are often
-    due together would crowd each other out, so a whole recording's are brought to their shares.
+    A column that is to be on in a tenth of the frames claims those in its top tenth of ranks, and the strongest
+    claim wins. "None of them" is one more column. Since columns can crowd each other out, the claims of a whole
+    recording are then rescaled until each wins its share, as in iterative proportional fitting.
     """
     ranks = np.concatenate([ranks, 1 - ranks.max(axis=2, keepdims=True)], axis=2)
     shares = np.concatenate([shares, 1 - shares.sum(axis=2, keepdims=True)], axis=2)

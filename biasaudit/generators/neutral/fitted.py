@@ -1,4 +1,8 @@
-"""What follows the generator: its motion and a student's make an order, and that is evened."""
+"""A treatment of the motion itself, fitted to one generator.
+
+It mixes the generator's motion with the student's, then quantile-maps each channel to the reference
+distribution. Only the ranks of the mixture matter, so the code calls it an `order`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -19,7 +23,8 @@ from biasaudit.motion.track import Track
 
 AnyTrack = TypeVar("AnyTrack", bound=Track)
 NEIGHBORS = (0.1, 0.8, 0.1)
-"""A channel that rests at 0 must sometimes rise more often than it did. It does so beside its own rises."""
+"""A slight smoothing that breaks ties. Where a channel that rests at 0 must be active in more frames than it
+was, those beside its own movements rank first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +70,8 @@ class Fitted:
         imitation = cues(heard, scope, spectrum=self.treatment.spectrum) @ self.student
         own = correlate1d(_bridged(track.to(self.layout)), NEIGHBORS, axis=0, mode="nearest")
         share = self.treatment.student or 0
-        order = ((1 - share) * own + share * imitation).round(
-            9
-        )  # Ranks would make motion of rounding errors.
+        # Unrounded, the ranks would turn rounding errors into motion.
+        order = ((1 - share) * own + share * imitation).round(9)
         values = self.evening(order, talking(heard.speaking) * track.valid, scope)
         if joints := list(joint_columns(self.layout).values()):
             turns = from_channels(values[:, joints].reshape(-1, 6))

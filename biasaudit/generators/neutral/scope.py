@@ -7,7 +7,7 @@ import numpy as np
 PAST = 100
 """Frames that a live treatment remembers: 4 s."""
 PRIOR = 1.0
-"""Frames that are added to a scope, half under any value, so that a few frames give middling ranks."""
+"""A pseudo-count, half of it under any value, which draws the ranks of a few frames toward the median."""
 AHEAD = 2
 """Frames that each of a live treatment's two stages waits for."""
 
@@ -31,7 +31,7 @@ class Scope:
         return self.total(values * weights[:, None]) / np.maximum(self.total(weights), 1e-6)[:, None]
 
     def ranks(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Under each row of `weights`, the share of its scope that lies under each value. Ties count half."""
+        """For each row of `weights`, each value's weighted percentile rank in its scope. Ties count half."""
         under, mass = (_under_recent if self.live else _under_all)(values, weights[:, :, None])
         return np.asarray((under + PRIOR / 2) / (mass + PRIOR))
 

@@ -1,4 +1,4 @@
-"""A linear imitation of a generator, from what is left of the speech once the voice is taken out.
+"""The student: a ridge regression that predicts a generator's motion from coarse features of the speech.
 
 It hears when and how loudly the speaker talks, and the rough shape of the spectrum as it departs from the
 speaker's own mean. The bands are too wide to show the pitch, and the mean takes the formants' place with it.
@@ -18,7 +18,7 @@ from biasaudit.speech.speaking import band_power
 SHAPES = 5
 """Cosines over the bands that describe the spectrum."""
 LAGS = (-24, -16, -10, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6, 10, 16, 24)
-"""The frames around its own that a frame is predicted from. Each stands for those up to its neighbors."""
+"""The knots, in frames, of the piecewise linear filter that is learned for each feature."""
 RIDGE, SMOOTHNESS = 1e-3, 0.1
 """Penalties on the weights, and on the prediction's acceleration."""
 DEPTH = 1e-5
@@ -65,7 +65,7 @@ def _hats(live: bool) -> np.ndarray:
 
 
 def fit_student(examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """The weights (cues, channels), from each recording's cues and motion. It learns no recording's level."""
+    """The weights (cues, channels). Each recording is centered first, so no speaker's mean is learned."""
     moments: np.ndarray | float = 0.0
     products: np.ndarray | float = 0.0
     frames = 0

@@ -23,6 +23,7 @@ from biasaudit.generators.neutral.treatments import VOICE, Treatment
 from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, Source
 from biasaudit.motion.layout_files import declare
+from biasaudit.motion.reading import load_vertices
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.neutral.conversion import VERSION, convert
 from biasaudit.speech.neutral.speaker import Caveat, estimate_speaker
@@ -74,7 +75,8 @@ class Neutralized(Generator):
         neutral = in_neutral_voice(list(voiced.values()), corpus, SAMPLE_RATE)
         asked = [*(one for one, _ in neutral), *(one for one in recordings if not one.has_audio)]
         made = self._renamed_inner().output(corpus, asked, self.settled(options))
-        made = replace(made, source=self, recordings=in_order([voiced[one.key] for one in made.recordings]))
+        source = self.model_copy(update={"mesh_fit": made.source.mesh_fit})
+        made = replace(made, source=source, recordings=in_order([voiced[one.key] for one in made.recordings]))
         for caveat in Caveat:
             made = made.noting(*_note(caveat), {one.id for one, own in neutral if own is caveat})
         return made
@@ -85,7 +87,7 @@ class Neutralized(Generator):
 
     def _renamed_inner(self) -> Generator:
         """Under another name, its runs on neutral audio are cached apart from those on the original."""
-        return self.inner.model_copy(update={"name": self.name})
+        return self.inner.model_copy(update={"name": self.name, "mesh_fit": self.mesh_fit})
 
     def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
         if self.fitted and self.treatment.student == 1:  # It has no need of its teacher.
@@ -119,14 +121,16 @@ class Neutralized(Generator):
             return utterance, {} if found is Unconverted.SILENT else OWN_VOICE
         return utterance.revoiced(found), {}
 
-    def __call__(self, speech: Speech | str | Path) -> pd.DataFrame:
+    def __call__(self, speech: Speech | str | Path) -> pd.DataFrame | np.ndarray:
         """The treated motion at 25 fps, a column for each channel, for a `Speech` or an audio file.
 
-        Frames for which the original gives no data are NaN.
+        Frames for which the original gives no data are NaN. A mesh comes as its array of vertices.
         """
         waveform = speech.waveform if isinstance(speech, Speech) else read_audio(Path(speech))
         speaking = speech.speaking if isinstance(speech, Speech) else detect_speaking(waveform)
         motion = Caller(self, self.options).one(Utterance("the speech", waveform, np.asarray(speaking)))
+        if motion.vertices is not None:
+            return load_vertices(motion.vertices)
         return pd.DataFrame(np.where(motion.valid[:, None], motion.values, np.nan), columns=motion.channels)
 
     def stream(self) -> Stream:

@@ -152,9 +152,7 @@ def test_a_student_learns_the_lips_and_never_sees_the_generators_output_again():
     assert np.array_equal(made, fitted(HEARD[0], track(wander(0))).values)
 
 
-@pytest.mark.parametrize(
-    "treatment", [each for each in TREATMENTS if not each.middle_voice], ids=lambda t: t.name
-)
+@pytest.mark.parametrize("treatment", [EVENING, TREATMENTS["evening"], TREATMENTS["student"]])
 def test_rotations_choices_ranges_constants_and_gaps_stay_what_they_are(treatment):
     def motion(seed, high):
         turn = Rotation.from_rotvec(0.2 * wander(seed, 3) + [0, 3 + 0.3 * high, 0]).as_matrix()
