@@ -39,7 +39,7 @@ from biasaudit.speech.neutral.conversion import PITCH as NEUTRAL_PITCH
 from biasaudit.speech.praat import PitchTrack
 
 PITCH_RANGE, PITCH_FRAMES, PITCH_SECONDS = (60.0, 400.0), 100, 25
-"""In Hz, the voiced frames that are enough for a speaker's median, and the most that is read of a recording."""
+"""In Hz, the voiced frames that suffice for a speaker's median, and the most that is read of a recording."""
 Judged = tuple[Judgement, Scores]
 
 
@@ -237,7 +237,7 @@ class Remedies:
 def _gain(question: str, before: Judged, after: Judged, *, counts: bool = True) -> Iterator[Gain]:
     """Nothing, unless both could be tested."""
     (old, old_scores), (new, new_scores) = before, after
-    change = shift(old_scores, new_scores, windows=1)
+    change = shift(old_scores, new_scores)
     if change and old.balanced_accuracy is not None and new.balanced_accuracy is not None:
         yield Gain(
             question=question,

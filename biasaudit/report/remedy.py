@@ -1,4 +1,4 @@
-"""The words and tables of a remedy. The terminal, the page, the paper and the stored file take them from here."""
+"""The words and tables of a remedy, for the terminal, the page, the paper and the stored file alike."""
 
 from collections.abc import Iterator
 
@@ -116,8 +116,8 @@ def description(remedy: Remedy) -> str:
     treatment, parts = remedy.treatment, []
     if treatment.name == VOICE:
         return (
-            "The generator hears every speaker in one neutral voice. A source-filter vocoder resynthesizes the "
-            "speech with its own timing and loudness, but with one pitch, one range of melody, one length of "
+            "The generator hears every speaker in one neutral voice. A source-filter vocoder resynthesizes "
+            "the speech with its own timing and loudness, but one pitch, one range of melody, one length of "
             "vocal tract and the spectral statistics of an average speaker. One speaker's recordings under "
             "10 s share one estimate of the voice. Nothing is fitted to the generator, and no label is read."
         )
