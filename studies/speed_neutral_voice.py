@@ -1,6 +1,6 @@
 """The speed and the memory of `biasaudit neutralize`, on one speaker's audio repeated to any length.
 
-    python -m studies.speed_neutral_voice SPEECH_FILE
+python -m studies.speed_neutral_voice SPEECH_FILE
 """
 
 import argparse

@@ -30,6 +30,7 @@ def test_the_walkthrough_leads_from_wav_files_to_a_remedy_and_a_paragraph(cli, t
     before, after = biasaudit.load_result("second/audit.json").sources
     assert (before.verdict, after.name, after.verdict) == ("leak", "pouter (neutralized)", "inconclusive")
     assert after.leakage.balanced_accuracy < before.leakage.balanced_accuracy - 0.2
+    assert Path("neutral/sim0-0001-001.wav").is_file()
     assert pd.read_csv("take.csv")["jawOpen"].std() > 0.05
     assert "women pout more" in Path("second/results.txt").read_text()
     assert all(Path(f"second/{name}.tex").is_file() for name in re.findall(r"\\input{(.*)}", text))

@@ -24,6 +24,7 @@ from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.simulate import default_corpus
 from biasaudit.corpus.swap_folder import refuse_swap_folder
 from biasaudit.generators.imports import resolve
+from biasaudit.generators.neutral.treatments import treatment_named
 from biasaudit.measures.umap_layout import umap_ready
 from biasaudit.motion.layout_files import LayoutLike
 
@@ -55,6 +56,7 @@ def audit(
     fps: float | None = None,
     baseline: AuditResult | None = None,
     neutralize: bool = False,
+    treatment: str | None = None,
     save_neutralized: str | Path | None = None,
 ) -> AuditResult:
     """Audit the recorded behavior of a corpus, and what each generator makes from its speech.
@@ -84,6 +86,7 @@ def audit(
         fps: For motion that does not give its rate, or whose timestamps are wrong.
         baseline: An earlier audit of this corpus. The result's `baseline` says what changed since.
         neutralize: Whether to treat each generator, and audit the treated one beside it.
+        treatment: What `neutralize` does: "voice", the default, "evening" or "student".
         save_neutralized: A folder for the treated generator, which can then be named as a generator.
 
     Raises:
@@ -106,7 +109,8 @@ def audit(
         layout=layout,
         fps=fps,
         timeout=timeout,
-        neutralize=neutralize or save_neutralized is not None,
+        neutralize=neutralize or treatment is not None or save_neutralized is not None,
+        treatment=treatment and treatment_named(treatment).name,
         save_neutralized=None if save_neutralized is None else Path(save_neutralized),
         pseudonyms=pseudonyms,
         classifier=resolve(classifier) if isinstance(classifier, str) else classifier,

@@ -73,10 +73,15 @@ def neutralize(
 
 
 def treat_for_export(
-    generator: str, name: str, corpus: Path | None, audio: Path | None, options: RunOptions, keep: Path | None
+    generator: str,
+    name: str | None,
+    corpus: Path | None,
+    audio: Path | None,
+    options: RunOptions,
+    keep: Path | None,
 ) -> Neutralized:
     """For `generate`. A fitted treatment learns from the corpus, or without one from the audio itself."""
-    treatment = treatment_named(name)
+    treatment = treatment_named(name or VOICE)
     if keep:
         check_destination(keep)
     source = check_treatable(loader.load(generator, device=options.device))

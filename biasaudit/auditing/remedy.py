@@ -142,7 +142,7 @@ class Remedies:
     def _untreated(self, source: Neutralized, original: Output | None, after: Output) -> Output:
         """The original's output for just the speech that the treated generator had."""
         alike = original and original.source.mesh_fit is source.mesh_fit
-        if original and alike and {one.id for one in _asked(original)} >= {one.id for one in _asked(after)}:
+        if original and alike and {one.key for one in _asked(original)} >= {one.key for one in _asked(after)}:
             return replace(original, recordings=after.recordings, swapped=after.swapped)
         inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
         return _rerun(inner, after, self.corpus, source.settled(self._settings))
@@ -168,6 +168,7 @@ class Remedies:
                 gains += _gain(SWAP, *pair, counts=not revoices)
             if not revoices and (audit.swap.verdict == "leak" or not verdicts):
                 verdicts.append(audit.swap.verdict)
+        verdicts += [each.verdict for each in audit.identity_verdicts if each.verdict != "pass"]
         if after.name in self.blocked:
             verdicts.append("inconclusive")
         paid = self._price(before, after, groups, regenerated=source.fitted is None)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from biasaudit.auditing.playback import Faces
-from biasaudit.auditing.remedy_results import Remedy
+from biasaudit.auditing.remedy_results import PITCH, Remedy
 from biasaudit.core.results import Finding, Frozen, NotApplicable, Note, Provenance
 from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.measures.identities.results import IdentityVerdict
@@ -225,7 +225,7 @@ class AuditResult(Frozen):
         """Why the gate fails. Empty only if generators were named, and all pass with nothing blocking."""
         gated = [source for source in self.sources if source.gated]
         failures = [failure for source in gated for failure in self.failures_of(source)]
-        if "leakage" in self.sections and not self.labelled:
+        if "leakage" in self.sections and not (self.labelled or (gated and all(map(self._revoicing, gated)))):
             failures.append("Without labels, only the voice swap can pass: add --only swap.")
         return failures if gated else ["No generator was audited.", *failures]
 
@@ -233,18 +233,27 @@ class AuditResult(Frozen):
         """What keeps one source from passing.
 
         Identities that were given must pass. So must the verdict by labels, or else the swap's, unless only
-        the identities were asked for. Any other verdict only must not be a leak.
+        the identities were asked for. Any other verdict only must not be a leak. The swap cannot judge a
+        generator behind the neutral voice, so without labels the speakers' own pitch takes its place.
         """
-        by_labels = "leakage" in self.sections and self.labelled
-        by_swap = not by_labels and not {"leakage", "swap"}.isdisjoint(self.sections)
+        verdicts: dict[str, str] = {
+            f"on {each.attribute}": each.leakage.verdict for each in source.attributes
+        }
+        by_swap = not (self.labelled and "leakage" in self.sections)
+        if remedy := self._revoicing(source):
+            if not self.labelled:
+                verdicts = {f"on {PITCH}": remedy.own_pitch.verdict if remedy.own_pitch else "missing"}
+            needed = {*verdicts}
+        else:
+            needed = {"of the voice swap"} if by_swap else {*verdicts}
+            verdicts["of the voice swap"] = source.swap.verdict if source.swap else "missing"
+        if {"leakage", "swap"}.isdisjoint(self.sections):
+            needed = set()
         failures = [
-            f"{source.name}: the verdict on {each.attribute} is {each.leakage.verdict}."
-            for each in source.attributes
-            if each.leakage.verdict == "leak" or (by_labels and each.leakage.verdict != "pass")
+            f"{source.name}: the verdict {which} is {verdict}."
+            for which, verdict in verdicts.items()
+            if verdict == "leak" or (which in needed and verdict != "pass")
         ]
-        swap = source.swap.verdict if source.swap else "missing"
-        if swap == "leak" or (by_swap and swap != "pass"):
-            failures.append(f"{source.name}: the verdict of the voice swap is {swap}.")
         failures += [
             f"{source.name}: the verdict on the {each.attribute} of its identities is {each.verdict}."
             for each in source.identity_verdicts
@@ -253,10 +262,15 @@ class AuditResult(Frozen):
         failures += [
             f"{source.name}: {finding.code}. {finding.seen}"
             for finding in self.findings
-            if finding.source == source.name
-            and (finding.severity == "blocking" or (by_swap and finding.code == "swap-by-construction"))
+            if finding.source == source.name and finding.severity == "blocking"
         ]
         return failures
+
+    def _revoicing(self, source: SourceAudit) -> Remedy | None:
+        """The source's remedy, if that changes the voice which it hears."""
+        return next(
+            (one for one in self.remedies if one.source == source.name and one.treatment.revoices), None
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """The verdicts, a row for each source and attribute."""

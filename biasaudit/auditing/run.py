@@ -45,7 +45,7 @@ def run_audit(
     labels, names = grouping.labels.group, Pseudonyms(corpus, enabled=settings.pseudonyms)
     outputs, splits = gather(corpus, grouping, generators, settings)
     if settings.neutralize:
-        outputs = list(remedy.with_treated(outputs, corpus, settings, settings.save_neutralized))
+        outputs = list(remedy.with_treated(outputs, corpus, settings))
     measurements = Measurements(outputs, labels, splits, settings, simulated=corpus.simulated)
 
     sources, scores, averages = [], {}, {}
@@ -73,8 +73,9 @@ def run_audit(
         for output, source in zip(outputs, sources, strict=True)
         for each in _findings(output, source, corpus, grouping, summary, settings.seed)
     ]
-    remedies = tuple(remedy.remedies(outputs, grouping, settings, names))
-    found += [one.about(each.source) for each in remedies for one in remedy.remedy_findings(each)]
+    blocked = {each.source for each in found if each.severity == "blocking"}
+    remedies = tuple(remedy.Remedies(corpus, grouping, measurements, names, blocked).of(outputs, sources))
+    found += [finding for each in remedies for finding in each.findings()]
     found += findings.corpus_findings(summary.labels, others, settings.control)
     result = AuditResult(
         simulated=corpus.simulated,

@@ -27,6 +27,7 @@ class AuditSettings(RunOptions):
     size: str
     epochs: int | None
     neutralize: bool = False
+    treatment: str | None = None
     save_neutralized: Path | None = None
     pseudonyms: bool = True
     classifier: Any = None

@@ -22,7 +22,8 @@ def generate(
     generator: Annotated[str, option("G", f"One of: {FORMS}.")],
     audio: Annotated[Path | None, typer.Argument(metavar="AUDIO", help="WAV, FLAC, MP3 or OGG.")] = None,
     corpus: Annotated[
-        Path | None, option("MANIFEST", "Animate every recording. Beside AUDIO, the voices for --neutralize.")
+        Path | None,
+        option("MANIFEST", "Animate every recording. Beside AUDIO, the voices to fit a --treatment on."),
     ] = None,
     out: Annotated[
         Path | None,
@@ -33,6 +34,7 @@ def generate(
         bool, typer.Option("--resume", help="With --corpus, go on with a run that stopped.")
     ] = False,
     neutralize: options.Neutralize = False,
+    treatment: options.Treatment = None,
     save_neutralized: options.SaveNeutralized = None,
     timeout: options.Timeout = None,
     layout: options.Layout = None,
@@ -43,7 +45,7 @@ def generate(
     device: options.Device = "auto",
 ) -> None:
     """Animate one recording, or a whole corpus, in the generator's own layout."""
-    neutralize = neutralize or save_neutralized is not None
+    neutralize = neutralize or treatment is not None or save_neutralized is not None
     if (audio is None) == (corpus is None) and not (neutralize and audio):
         raise typer.BadParameter("Give either AUDIO or --corpus MANIFEST.")
     if speaking and not audio:
@@ -52,7 +54,7 @@ def generate(
     from biasaudit.generators.loader import Spec
     from biasaudit.generators.source import RunOptions
 
-    own = ("generator", "audio", "corpus", "out", "speaking", "neutralize", "save_neutralized")
+    own = ("generator", "audio", "corpus", "out", "speaking", "neutralize", "treatment", "save_neutralized")
     run = RunOptions(**passed_on(context, *own))
     source: Spec = generator
     folder = out or Path("biasaudit-tracks")
@@ -63,7 +65,7 @@ def generate(
             export.check_track(out)
         elif corpus:
             export.check_tracks(folder, corpus)
-        source = treated = treat_for_export(generator, corpus, audio, run, save_neutralized)
+        source = treated = treat_for_export(generator, treatment, corpus, audio, run, save_neutralized)
     if audio:
         out, frames = export.write_recording(source, audio, out, run, speaking)
         print(f"Wrote {frames} frames to {out}")
@@ -71,9 +73,7 @@ def generate(
         count = export.write_corpus(source, corpus, folder, run)
         print(f"Wrote {count} tracks to {folder}")
     if neutralize:
-        print(treated)
-        if treated.choice.outcome == "fails":
-            raise typer.Exit(1)
+        print(f"That is {treated}. `biasaudit report` measures its gain and its price.")
 
 
 @app.command()

@@ -47,6 +47,13 @@ Identities = Annotated[
 Neutralize = Annotated[
     bool, typer.Option("--neutralize", help="Treat the generator to remove its leak. It needs no labels.")
 ]
+Treatment = Annotated[
+    str | None,
+    option(
+        "voice|evening|student",
+        "Neutralize in this way. Default: voice, which lets it hear one neutral voice.",
+    ),
+]
 SaveNeutralized = Annotated[
     Path | None, option("DIR", "Neutralize, and keep the treated generator in this folder.")
 ]

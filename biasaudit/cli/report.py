@@ -45,6 +45,7 @@ def report(
         ),
     ] = None,
     neutralize: options.Neutralize = False,
+    treatment: options.Treatment = None,
     save_neutralized: options.SaveNeutralized = None,
     margin: options.Margin = 0.1,
     fail_unless_pass: Annotated[

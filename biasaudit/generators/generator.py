@@ -75,6 +75,10 @@ class Generator(Source):
         """Tells it from other generators of its name in the cache. It may hold a path, unlike a result."""
         return type(self).__name__
 
+    def settled(self, options: RunOptions) -> RunOptions:
+        """The options of a run, with any that the generator itself has fixed."""
+        return options
+
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:
         voiced = [each for each in recordings if each.has_audio]
         if not voiced:
@@ -107,7 +111,7 @@ class Caller:
     """One run of a generator. A speech model that the generator declares comes before the one asked for."""
 
     def __init__(self, generator: Generator, options: RunOptions, default_model: str | None = None) -> None:
-        self.generator, self.options, self.seed = generator, options, options.seed
+        self.generator, self.options, self.seed = generator, generator.settled(options), options.seed
         self.used_features = False
         self.feature_error: InputError | None = None
         """Why speech features could not be computed, which is not the generator's fault."""

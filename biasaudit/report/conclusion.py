@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from biasaudit.auditing.findings import ODD_TRACKS
 from biasaudit.auditing.results import AuditResult, SourceAudit
+from biasaudit.report import remedy
 from biasaudit.report.sources import (
     blockers,
     generators,
@@ -33,7 +34,7 @@ def judged(result: AuditResult) -> list[SourceAudit]:
 
 def conclusion(result: AuditResult) -> list[str]:
     """Sources with the same verdicts share their sentences, and the gravest come first."""
-    treated = {each.source: each.claim for each in result.remedies if each.original}
+    treated = {each.source: remedy.claim(each) for each in result.remedies if each.original}
     alike: dict[tuple[str, ...], list[SourceAudit]] = {}
     for source in judged(result):
         if source.name not in treated:
@@ -93,21 +94,20 @@ def next_step(result: AuditResult) -> Step:
         return Step("Find out what has changed since the baseline.", "baseline")
     if needs_real_voices(result):
         return Step("Audit on real voices, which `biasaudit voices` fetches.", "guide")
+    if any(each.outcome == "harms" for each in result.remedies):
+        return Step(remedy.next_step(result), "remedy")
     if blocking := [each.code for each in result.findings if each.severity == "blocking"]:
         return Step(f"Mend what blocks the audit: {', '.join(dict.fromkeys(blocking))}.", "findings")
     if any(finding.code == ODD_TRACKS for finding in result.findings):
         return Step("Check the tracks' frame rates and units, which can make a leak.", "findings")
     if not generators(result):
         return Step("Audit a generator with --generator.", "guide")
-    if any(each.state in ("works", "reduces") for each in result.remedies):
-        return Step("Watch the treated motion, and keep it with --save-neutralized.", "remedy")
     if any(words.found.verdict == "leak" and isinstance(words, IdentityWords) for words in verdicts):
         return Step("See where the identities differ, and even that out or choose others.", "identities")
+    if result.remedies:
+        return Step(remedy.next_step(result), "remedy")
     if any(words.found.verdict == "leak" for words in verdicts):
-        advice = (
-            "Change the generator." if result.remedies else "Try the remedy: audit again with --neutralize."
-        )
-        return Step(advice, "remedies")
+        return Step("Try the remedy: audit again with --neutralize.", "remedies")
     return _without_a_leak(result, verdicts)
 
 

@@ -1,9 +1,12 @@
 """Results of 0.3.0 and earlier hold a verdict's reason only as a sentence. This gives them today's fields."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
+from biasaudit.auditing.remedy_results import Gain, decide, deciding
 from biasaudit.measures.leakage.results import ALPHA
+from biasaudit.measures.results import Price
 
 REASON_CODES = {
     "unaudited: ": "unaudited-fields",
@@ -35,10 +38,22 @@ REASON_CODES = {
 def migrate(content: dict[str, Any]) -> dict[str, Any]:
     """The parsed JSON of any result, with keys added and none changed."""
     _add_reason_codes(content)
+    with suppress(KeyError, TypeError):  # A damaged remedy then lacks its fields, and is refused.
+        for remedy in content.get("remedies", ()):
+            remedy |= {} if "outcome" in remedy else _remedy_fields(remedy)
     if isinstance(corpus := content.get("corpus"), dict) and "files_as_speakers" not in corpus:
         unlabelled = not any(each.get("groups") for each in corpus.get("labels", ()))
         corpus["files_as_speakers"] = unlabelled and corpus.get("speakers") == corpus.get("recordings") != 1
     return content
+
+
+def _remedy_fields(remedy: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.3.0 also called a fall without a pass a success, so the outcome is decided anew."""
+    gains = [Gain.model_validate(each) for each in remedy["gains"]]
+    price = remedy["price"] and Price.model_validate(remedy["price"])
+    outcome, reason = decide(gains, price, [gain.verdicts[1] for gain in deciding(gains)])
+    chosen = {"treatment": remedy["choice"]["treatment"], "fitted_speakers": remedy["choice"]["speakers"]}
+    return {"outcome": outcome, "reason_code": reason, **chosen}
 
 
 def _add_reason_codes(node: Any) -> None:

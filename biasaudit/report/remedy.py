@@ -1,8 +1,9 @@
 """The words and tables of a remedy, for the terminal, the page, the paper and the stored file alike."""
 
 from collections.abc import Iterator
+from typing import get_args
 
-from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Remedy, deciding
+from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Outcome, Remedy, deciding
 from biasaudit.auditing.results import AuditResult
 from biasaudit.core.results import Estimate, Finding, NotApplicable
 from biasaudit.generators.neutral.treatments import VOICE, Treatment
@@ -63,8 +64,8 @@ def evidence(result: AuditResult, remedy: Remedy) -> str:
 
 
 def next_step(result: AuditResult) -> str:
-    """What the first remedy calls for."""
-    remedy = result.remedies[0]
+    """What the remedy with the worst outcome calls for."""
+    remedy = max(result.remedies, key=lambda each: get_args(Outcome).index(each.outcome))
     if remedy.outcome == "passes":
         return "Watch the treated motion, and keep the treated generator with --save-neutralized."
     if remedy.outcome == "harms":

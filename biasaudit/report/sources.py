@@ -15,6 +15,7 @@ from biasaudit.report.verdicts import (
     IdentityWords,
     LabelWords,
     Nouns,
+    PitchWords,
     SwapWords,
     Words,
 )
@@ -78,6 +79,11 @@ def verdicts_on(result: AuditResult, source: SourceAudit) -> list[Words]:
     if source.swap:
         found.append(swap_words(result, source, source.swap))
     found += [identity_words(source, each) for each in source.identity_verdicts]
+    for own_pitch in (each.own_pitch for each in result.remedies if each.source == source.name):
+        if own_pitch:
+            found.insert(
+                0, PitchWords(own_pitch, motion_of(source), "pitch, high or low,", speaker_nouns(result))
+            )
     if result.labelled or not found:
         found[:0] = [label_words(result, source, each) for each in source.attributes]
     return found

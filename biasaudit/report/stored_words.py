@@ -13,6 +13,7 @@ from biasaudit.core.results import Finding, Frozen, warning
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.measures.leakage.results import ChannelTest, Judgement, Leakage
 from biasaudit.measures.swap.results import Swap
+from biasaudit.report import remedy
 from biasaudit.report.phrases import phrase
 from biasaudit.report.sources import caveats, identity_words, label_words, speaker_nouns, swap_words
 from biasaudit.report.verdicts import DESCRIPTORS, LabelWords, Words
@@ -36,7 +37,7 @@ def with_words(result: Result) -> Result:
 
 
 def _audit(result: AuditResult) -> dict[str, Any]:
-    findings = [each for each in result.findings if each.code not in RESTATED]
+    findings = [remedy.worded(result, each) for each in result.findings if each.code not in RESTATED]
     findings += [each.about(source.name) for source in result.sources for each in _restated(result, source)]
     return {
         "sources": tuple(_source(result, source) for source in result.sources),

@@ -298,6 +298,19 @@ class LabelWords(Words):
 
 
 @dataclass(frozen=True)
+class PitchWords(LabelWords):
+    """The verdict on a treated generator where the speakers' own pitch stands in for labels."""
+
+    @property
+    def question(self) -> str:
+        return "own pitch"
+
+    @property
+    def section(self) -> str:
+        return "remedy"
+
+
+@dataclass(frozen=True)
 class SwapWords(Words):
     """The verdict of the voice swap."""
 

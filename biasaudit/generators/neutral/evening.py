@@ -93,7 +93,7 @@ class Evening:
         return found
 
     def __call__(self, order: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
-        """Motion with the reference statistics and the ranks of `order`. Live, only the quantiles are mapped."""
+        """Motion with the reference statistics and the ranks of `order`. Live, it only maps quantiles."""
         values = self._distributed(order, weights, scope)
         if scope.live or not weights[0, 1:].any():
             return values
@@ -157,9 +157,9 @@ def _bends(motions: Sequence[np.ndarray]) -> np.ndarray:
 def _chosen(ranks: np.ndarray, shares: np.ndarray, weights: np.ndarray, scope: Scope) -> np.ndarray:
     """Quantile mapping for one group of one-hot columns: which of them is on in each frame.
 
-    A column that is to be on in a tenth of the frames claims those in its top tenth of ranks, and the strongest
-    claim wins. "None of them" is one more column. Since columns can crowd each other out, the claims of a whole
-    recording are then rescaled until each wins its share, as in iterative proportional fitting.
+    A column that is to be on in a tenth of the frames claims those in its top tenth of ranks, and the
+    strongest claim wins. "None of them" is one more column. Since columns can crowd each other out, a whole
+    recording's claims are then rescaled until each wins its share, as in iterative proportional fitting.
     """
     ranks = np.concatenate([ranks, 1 - ranks.max(axis=2, keepdims=True)], axis=2)
     shares = np.concatenate([shares, 1 - shares.sum(axis=2, keepdims=True)], axis=2)
