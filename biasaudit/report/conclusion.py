@@ -92,10 +92,10 @@ def next_step(result: AuditResult) -> Step:
     verdicts = [words for source in judged(result) for words in verdicts_on(result, source)]
     if result.baseline and result.baseline.failures:
         return Step("Find out what has changed since the baseline.", "baseline")
-    if needs_real_voices(result):
-        return Step("Audit on real voices, which `biasaudit voices` fetches.", "guide")
     if any(each.outcome == "harms" for each in result.remedies):
         return Step(remedy.next_step(result), "remedy")
+    if needs_real_voices(result):
+        return Step("Audit on real voices, which `biasaudit voices` fetches.", "guide")
     if blocking := [each.code for each in result.findings if each.severity == "blocking"]:
         return Step(f"Mend what blocks the audit: {', '.join(dict.fromkeys(blocking))}.", "findings")
     if any(finding.code == ODD_TRACKS for finding in result.findings):
