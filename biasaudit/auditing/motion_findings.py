@@ -48,7 +48,8 @@ def motion_findings(quality: Quality) -> Iterator[Finding]:
             "If they are weights from 0 to 1, nobody would see this motion.",
             "Give each channel's `usual` range in a layout file, and audit again.",
         )
-    gaps = [row for row in quality.measures if _has_gap(row)]
+    follows = isinstance(quality.speech, SpeechFit) and quality.speech.state == "follows"
+    gaps = [row for row in quality.measures if _has_gap(row) and (follows or row.key != "speech_fit")]
     if lips := [row for row in gaps if row.key in LEAST_LIP_GAPS]:
         worst = min(lips[0].groups, key=lambda group: lips[0].groups[group].value)
         yield warning(
