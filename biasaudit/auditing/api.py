@@ -44,6 +44,7 @@ def audit(
     device: str = "auto",
     resume: bool = False,
     timeout: float | None = None,
+    sample_rate: int | None = None,
     size: str | None = None,
     epochs: int | None = None,
     speech_model: str | None = None,
@@ -76,6 +77,7 @@ def audit(
         margin: How far above chance a probe may read before a source cannot pass.
         resume: Reuse what the plug-ins made in an interrupted audit.
         timeout: The seconds that a `command:` may go without a new output.
+        sample_rate: The rate in Hz of the audio that generators get, unless they declare one. Default: 16000.
         size, epochs: For training the bundled generators that are named. A size of None is "small".
         speech_model, speech_layer: What `speech.features` is computed with.
         classifier: In place of the paper's frozen classifier, a scikit-learn estimator, a torch module
@@ -109,6 +111,7 @@ def audit(
         layout=layout,
         fps=fps,
         timeout=timeout,
+        sample_rate=sample_rate,
         neutralize=neutralize or treatment is not None or save_neutralized is not None,
         treatment=treatment and treatment_named(treatment).name,
         save_neutralized=None if save_neutralized is None else Path(save_neutralized),

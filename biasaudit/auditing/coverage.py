@@ -7,7 +7,8 @@ from biasaudit.core.clock import FPS
 from biasaudit.core.errors import listing
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.corpus.corpus import Corpus, Labels, Recording
-from biasaudit.generators.source import Output
+from biasaudit.generators.generator import Generator
+from biasaudit.generators.source import Output, RunOptions
 from biasaudit.motion.left_out import NOT_OPENFACE
 
 LARGEST_GAP = 0.1
@@ -65,6 +66,26 @@ def coverage_findings(output: Output, corpus: Corpus, attributes: Sequence[Label
             "The leak may lie in just what is missing.",
             "Supply whole tracks for them. Declare speakers that it was trained on as trained_on.",
         )
+
+
+def rate_findings(output: Output, options: RunOptions) -> Iterator[Finding]:
+    """Audio that was stored at a higher sample rate than the generator heard it at."""
+    source, heard = output.source, list(output.recordings) if isinstance(output.source, Generator) else []
+    heard += [pair.source for pair in output.swapped.twins] if output.swapped else []
+    stored, given = max((each.sample_rate for each in heard), default=0), source.hears_at(options)
+    if not source.listens or stored <= given:
+        return
+    step = f"If it gets such audio in use, audit it again with --sample-rate {stored}."
+    if not isinstance(source, Generator):
+        step = f"If it gets such audio in use, run `biasaudit swap` again with --sample-rate {stored}."
+    elif source.sample_rate:
+        step = "Nothing, if it gets this rate in use, as it declares."
+    yield warning(
+        "audio-downsampled",
+        f"The corpus has audio at up to {stored:,} Hz, and the generator got it at {given:,} Hz.",
+        "A generator can move differently when it hears a wider band. The verdicts hold for this rate.",
+        step,
+    )
 
 
 def training_findings(output: Output, judged: Set[str], corpus: Corpus) -> Iterator[Finding]:

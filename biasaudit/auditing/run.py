@@ -71,7 +71,7 @@ def run_audit(
     found = [
         each.about(source.name)
         for output, source in zip(outputs, sources, strict=True)
-        for each in _findings(output, source, corpus, grouping, summary, settings.seed)
+        for each in _findings(output, source, corpus, grouping, summary, settings)
     ]
     blocked = {each.source for each in found if each.severity == "blocking"}
     remedies = tuple(remedy.Remedies(corpus, grouping, measurements, names, blocked).of(outputs, sources))
@@ -162,7 +162,12 @@ def _measures(
 
 
 def _findings(
-    output: Output, source: SourceAudit, corpus: Corpus, grouping: Grouping, summary: CorpusSummary, seed: int
+    output: Output,
+    source: SourceAudit,
+    corpus: Corpus,
+    grouping: Grouping,
+    summary: CorpusSummary,
+    settings: AuditSettings,
 ) -> list[Finding]:
     found = list(findings.source_findings(source, summary.labels))
     found += coverage.unaudited_fields(output)
@@ -170,6 +175,7 @@ def _findings(
     if not output.source.generated:
         return found
     found += swap.swap_findings(output, source.swap)
+    found += coverage.rate_findings(output, settings)
     if (vetted := swap.to_vet(output)) is output and grouping.testable:
         found += coverage.coverage_findings(output, corpus, grouping.attributes)
     found += coverage.training_findings(output, vetted.speakers, corpus)
@@ -177,7 +183,7 @@ def _findings(
         known = any(recording.knows_speech for recording in vetted.recordings)
         own = list(motion_findings(source.quality))
         sound = all(each.severity != "blocking" for each in own)
-        hollow = list(swap.hollow_pass(output, source.swap, seed)) if sound else []
+        hollow = list(swap.hollow_pass(output, source.swap, settings.seed)) if sound else []
         found += own + (hollow or list(findings.unchecked_speech(source.quality, known=known)))
     return found
 

@@ -100,7 +100,7 @@ def _unseen_output(source: Source, corpus: Corpus, grouping: Grouping, settings:
     if settings.identities and source.generated:
         announce(source, corpus, trained_on, settings)
     if takes := takes_for(source, corpus, trained_on):
-        swapped = swap_voices(takes)
+        swapped = swap_voices(takes, source.hears_at(settings))
         if settings.identities:
             swapped = swapped.going_round(settings.identities)
         if not grouping.testable:  # They serve only to check the motion's quality.

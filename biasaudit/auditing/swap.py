@@ -45,7 +45,8 @@ def takes_for(source: Source, corpus: Corpus, trained_on: Collection[str]) -> li
     written = [
         each for each in sample(corpus, total=UNSEEDED_SECONDS) if each.recording.speaker not in trained_on
     ]
-    return written if source.may_have({name for take in written for name in take.ids(SAMPLE_RATE)}) else []
+    ids = {name for take in written for name in take.ids(source.sample_rate or SAMPLE_RATE)}
+    return written if source.may_have(ids) else []
 
 
 def to_vet(output: Output) -> Output:
@@ -111,7 +112,8 @@ def _crossed(
     source: Source, takes: list[Take], corpus: Corpus, settings: AuditSettings
 ) -> tuple[Windows, Windows] | None:
     """The source runs under another name, so that what its first run keeps for `resume` stays."""
-    if not (swapped := swap_voices([replace(take, crossed=True) for take in takes])).twins:
+    crossed = [replace(take, crossed=True) for take in takes]
+    if not (swapped := swap_voices(crossed, source.hears_at(settings))).twins:
         return None
     again = source.model_copy(update={"name": f"{source.name}, pitch against formants"})
     made = again.output(corpus, swapped.recordings, replace(settings, resume=False))

@@ -57,6 +57,9 @@ Treatment = Annotated[
 SaveNeutralized = Annotated[
     Path | None, option("DIR", "Neutralize, and keep the treated generator in this folder.")
 ]
+SampleRate = Annotated[
+    int | None, option("HZ", "Sample rate of the audio that a generator gets. Default: 16000.", min=1)
+]
 Timeout = Annotated[
     float | None,
     option(

@@ -66,6 +66,7 @@ def report(
         bool, typer.Option("--resume", help="Reuse what plug-ins made in a run that broke off.")
     ] = False,
     timeout: options.Timeout = None,
+    sample_rate: options.SampleRate = None,
     real_ids: Annotated[bool, typer.Option("--real-ids", help="Show ids in place of pseudonyms.")] = False,
     key: Annotated[
         Path | None, option("FILE", "Write the pseudonyms and their ids to this CSV file.")

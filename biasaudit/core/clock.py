@@ -4,6 +4,8 @@ import numpy as np
 
 FPS = 25
 SAMPLE_RATE = 16_000
+"""Of the audio that biasaudit analyzes, and that a generator hears unless it asks for another rate."""
+GENERATOR_RATES = (8_000, 96_000)
 SAMPLES_PER_FRAME = SAMPLE_RATE // FPS
 WINDOW = 100
 """Frames in a window: 4 s."""

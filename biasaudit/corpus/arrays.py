@@ -1,6 +1,7 @@
 """Recordings from arrays in memory, read and checked like those in files."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -73,8 +74,8 @@ def _with_parts(
     recording: Recording, part: Mapping[str, Any], fps: float, rate: int, declared: Declared
 ) -> Recording:
     if part["waveforms"] is not None:
-        waveform = to_waveform(part["waveforms"], rate, f"The waveform of recording {recording.id}")
-        recording = recording.with_audio(waveform, AudioFacts.of(waveform))
+        read = partial(to_waveform, part["waveforms"], rate, f"The waveform of recording {recording.id}")
+        recording = recording.with_audio(read(rate), AudioFacts.of(read()), rate)
     if part["tracks"] is not None:
         subject = f"The track of recording {recording.id}"
         track = read_object(subject, part["tracks"], declared, fps, recording.seconds)

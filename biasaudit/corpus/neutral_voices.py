@@ -53,9 +53,9 @@ def _converted(group: Sequence[Recording], rate: int) -> Path:
     distinct = sorted({_stem(one): one for one in group}.items())
 
     def render(folder: Path) -> None:
-        speaker = estimate_speaker((one.waveform() for _, one in distinct), rate)
+        speaker = estimate_speaker((one.waveform(rate) for _, one in distinct), rate)
         for stem, one in distinct:
-            sound = one.waveform()
+            sound = one.waveform(rate)
             about = [one.original or sound_hash(sound), speaker.caveat and speaker.caveat.name]
             (folder / f"{stem}.json").write_text(json.dumps(about))
             (folder / f"{stem}.wav").write_bytes(wav_bytes(convert(sound, rate, speaker) * FULL_SCALE, rate))

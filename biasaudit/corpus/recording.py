@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core import cache
-from biasaudit.core.clock import SAMPLE_RATE, frame_count, usable_starts, window_starts
+from biasaudit.core.clock import FPS, SAMPLE_RATE, frame_count, usable_starts, window_starts
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import file_digest
 from biasaudit.corpus.identities import Identity
@@ -22,7 +22,7 @@ from biasaudit.motion.resample import Reading, Resampled
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
 from biasaudit.speech import decoding
-from biasaudit.speech.audio import read_audio
+from biasaudit.speech.audio import read_audio, stored_rate, to_waveform
 from biasaudit.speech.speaking import BAND_EDGES, band_power, loudness, speaking_in, spectrum
 
 READING_VERSION = 1
@@ -141,6 +141,7 @@ class Recording:
     track_digest: str | None = None
     facts: TrackFacts | None = field(default=None, repr=False)
     _audio: Path | np.ndarray | None = field(default=None, repr=False)
+    _array_rate: int = field(default=SAMPLE_RATE, repr=False)
     _audio_facts: AudioFacts | None = field(default=None, repr=False)
     _behavior: TrackFile | Resampled | None = field(default=None, repr=False)
     _speaking: np.ndarray | None = field(default=None, repr=False)
@@ -166,6 +167,11 @@ class Recording:
         return self._audio if isinstance(self._audio, Path) else None
 
     @property
+    def sample_rate(self) -> int:
+        """The rate at which its audio is stored."""
+        return stored_rate(self._audio) if isinstance(self._audio, Path) else self._array_rate
+
+    @property
     def has_behavior(self) -> bool:
         return self._behavior is not None
 
@@ -189,9 +195,9 @@ class Recording:
         """Stands for the content and for how it is read. Ids and labels are no part of it."""
         return cache.digest(READING_VERSION, self.audio_digest, self.track_digest, self._speaking)
 
-    def with_audio(self, audio: Path | np.ndarray, facts: AudioFacts) -> "Recording":
-        """The same recording, with this file or waveform as its audio."""
-        return replace(self, _audio=audio, _audio_facts=facts, audio_digest=facts.digest)
+    def with_audio(self, audio: Path | np.ndarray, facts: AudioFacts, rate: int = SAMPLE_RATE) -> "Recording":
+        """The same recording, with this file as its audio, or this waveform at `rate` Hz."""
+        return replace(self, _audio=audio, _array_rate=rate, _audio_facts=facts, audio_digest=facts.digest)
 
     def with_track(self, behavior: TrackFile | Resampled) -> "Recording":
         """The same recording, with this as its recorded behavior."""
@@ -214,11 +220,15 @@ class Recording:
         digest = self.audio_digest and cache.digest(self.audio_digest, speaking)
         return replace(self, _speaking=speaking, audio_digest=digest)
 
-    def waveform(self) -> np.ndarray:
-        """Mono float32 at 16 kHz."""
+    def waveform(self, rate: int = SAMPLE_RATE) -> np.ndarray:
+        """Mono float32 at `rate` Hz, with all the bandwidth that this rate can hold."""
         if self._audio is None:
             raise InputError(f"Recording {self.id} has no audio. Name a file in the `audio` column.")
-        return read_audio(self._audio) if isinstance(self._audio, Path) else self._audio.copy()
+        if isinstance(self._audio, Path):
+            sound = read_audio(self._audio, rate)
+        else:
+            sound = to_waveform(self._audio, self._array_rate, self.id, rate)
+        return sound[: self.frames * rate // FPS]
 
     def speaking(self) -> np.ndarray:
         """bool (frames,). From the given intervals, else from the audio, else true throughout."""

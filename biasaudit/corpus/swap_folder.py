@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from biasaudit.core.errors import InputError
+from biasaudit.core.clock import SAMPLE_RATE
+from biasaudit.core.errors import InputError, listing
 from biasaudit.core.outputs import Content, check_folder, write_folder
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.swapped import PREFIX, UNSEEDED_SECONDS, VOICES_VERSION, Swapped, sample, swap_voices
+from biasaudit.speech.audio import check_sample_rate
 
 MARKER = "swap.json"
 SCHEMA = 1
@@ -19,8 +21,9 @@ NAME = re.compile(PREFIX + r"(?:v(?P<version>\d+)-(?P<rate>\d+)-)?[0-9a-f]{20}")
 """Of a recording in a changed voice. Release 0.3.0 gave neither a version nor a rate."""
 
 
-def write_swap(path: Path, out: Path) -> Swapped:
+def write_swap(path: Path, out: Path, rate: int = SAMPLE_RATE) -> Swapped:
     """Convert the sample of a corpus. Neither the names nor the order of the files tell the voices apart."""
+    check_sample_rate(rate)
     refuse_swap_folder(path)
     if (
         path.is_dir()
@@ -31,7 +34,7 @@ def write_swap(path: Path, out: Path) -> Swapped:
     check_folder(out, FILES)
     if not (takes := sample(read_manifest(path, attributes=()), total=UNSEEDED_SECONDS)):
         raise InputError(f"{path} has no audio. Fill in its audio column, or give a folder of WAV files.")
-    swapped = swap_voices(takes)
+    swapped = swap_voices(takes, rate)
     if not swapped.twins:
         reasons = "; ".join(f"{reason}: {count}" for reason, count in swapped.left_out.items())
         raise InputError(
@@ -46,15 +49,25 @@ def write_swap(path: Path, out: Path) -> Swapped:
     return swapped
 
 
-def refuse_other_voices(folder: Path, names: Iterable[str]) -> None:
-    """Output for the voices of another release would be missed in silence, since they have other names."""
-    versions = {int(found["version"] or 1) for name in names if (found := NAME.fullmatch(name))}
-    if versions and VOICES_VERSION not in versions:
+def swapped_rate(folder: Path, names: Iterable[str]) -> int | None:
+    """The sample rate of the changed voices that the motion files with these names were made for, if any.
+
+    Output for the voices of another release is refused. It would be missed in silence, as its names differ.
+    """
+    swapped = [found for name in names if (found := NAME.fullmatch(name))]
+    rates = {int(found["rate"]) for found in swapped if found["version"] == str(VOICES_VERSION)}
+    if swapped and not rates:
         raise InputError(
             f"{folder} has output for changed voices that another release of biasaudit wrote, and this one "
             f"tests other voices. Delete its {PREFIX}* files, run `biasaudit swap` again, and run your "
             "generator on the new WAV files."
         )
+    if len(rates) > 1:
+        raise InputError(
+            f"{folder} has output for changed voices at several sample rates: {listing(sorted(rates))} Hz. "
+            "The rate is in each file's name. Keep those of one rate."
+        )
+    return max(rates, default=None)
 
 
 def refuse_swap_folder(path: Path) -> None:

@@ -219,7 +219,7 @@ def _convert(take: Take, rate: int) -> Twins | Unconverted:
         return Unconverted.SILENT
 
     def render(folder: Path) -> None:
-        found = change_voice(sound := recording.waveform(), take.voices, rate)
+        found = change_voice(sound := recording.waveform(rate), take.voices, rate)
         if isinstance(found, Unconverted):
             (folder / "reason").write_text(found.name)
             return

@@ -16,7 +16,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from biasaudit.core import cache
-from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.files import files_under, needing_space
 from biasaudit.core.progress import duration, log, steps
@@ -114,7 +113,7 @@ class Command(Generator):
             samples = scaled.round().clip(max=32767).astype(np.int16)
             copies[sound := cache.digest(samples)] += 1
             stem = cache.digest(sound, copies[sound])[:STEM_LENGTH]
-            (work / "audio" / f"{stem}.wav").write_bytes(wav_bytes(samples))
+            (work / "audio" / f"{stem}.wav").write_bytes(wav_bytes(samples, each.sample_rate))
             if wants_text:
                 if each.text is None:
                     raise InputError(
@@ -122,7 +121,7 @@ class Command(Generator):
                         "Write the words in the manifest's column `text`."
                     )
                 (work / "text" / f"{stem}.txt").write_bytes(each.text.encode())
-            clips.append(_Clip(each.label, stem, len(samples) / SAMPLE_RATE))
+            clips.append(_Clip(each.label, stem, each.seconds))
         return clips
 
     def _values(self, work: Path, stem: str, identity: Identity | None) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FilePath, ValidationError, field_validator
 
+from biasaudit.core.clock import GENERATOR_RATES
 from biasaudit.core.errors import raise_problems
 from biasaudit.generators.failures import guarded
 from biasaudit.motion.layout import Layout
@@ -25,6 +26,9 @@ class Declarations(BaseModel):
 
     name: Text = Field(description="text")
     fps: float | None = Field(None, ge=1, le=1000, strict=True, description="a number from 1 to 1000")
+    sample_rate: int | None = Field(
+        None, ge=GENERATOR_RATES[0], le=GENERATOR_RATES[1], description="a whole number from 8000 to 96000"
+    )
     channels: tuple[Text, ...] | None = Field(None, description="a list of distinct names")
     layout: Annotated[Text | Layout | None, AsText] = Field(
         None, description=f"one of {', '.join(ORDERS)}, or the path of a layout file"

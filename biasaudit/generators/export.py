@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from biasaudit.core.clock import frame_count
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.outputs import check_file, check_folder, write_file, write_folder
 from biasaudit.core.progress import log, steps
@@ -28,9 +27,6 @@ from biasaudit.motion.writing import (
     motion_content,
     motion_suffix,
 )
-from biasaudit.speech.audio import read_audio
-from biasaudit.speech.intervals import read_speaking
-from biasaudit.speech.speaking import detect_speaking
 
 
 def write_recording(
@@ -38,9 +34,8 @@ def write_recording(
 ) -> tuple[Path, int]:
     """Animate an audio file as an audit with the same seed would. Returns the file and its frames."""
     check_track(out)
-    waveform = read_audio(audio)
-    mask = read_speaking(speaking, frame_count(len(waveform))) if speaking else detect_speaking(waveform)
-    motion = Caller(_generator(generator, options), options).one(Utterance(str(audio), waveform, mask))
+    caller = Caller(_generator(generator, options), options)
+    motion = caller.one(Utterance.of_file(audio, caller.sample_rate, speaking))
     suffix = motion_suffix(motion.layout)
     out = out or Path(audio.stem + ".greta" * is_for_greta(motion.layout) + suffix)
     if out.suffix.casefold() != suffix:

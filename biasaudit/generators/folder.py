@@ -17,7 +17,7 @@ from biasaudit.core.stored_json import parse_versioned
 from biasaudit.core.tables import read_text
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
-from biasaudit.corpus.swap_folder import refuse_other_voices
+from biasaudit.corpus.swap_folder import swapped_rate
 from biasaudit.corpus.swapped import PREFIX
 from biasaudit.generators.declarations import read_declarations
 from biasaudit.generators.motion import Motion, read_output
@@ -142,8 +142,7 @@ def load_folder(folder: Path) -> Folder:
             f"{folder} holds neither motion files nor a model that train finished. "
             "Give a folder with a file for each recording, such as <recording>.csv, .npz or .bvh."
         )
-    refuse_other_voices(folder, files)
-    declared = _declared(folder)
+    declared = _declared(folder) | {"sample_rate": swapped_rate(folder, files)}
     if audio := declared.get("trained_on_audio"):
         declared["trained_on_audio"] = [folder / str(each) for each in np.atleast_1d(audio)]
     if isinstance(layout := declared.get("layout"), str) and (folder / layout).is_file():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from biasaudit.core.clock import SAMPLES_PER_FRAME
+from biasaudit.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.errors import listing
 from biasaudit.core.files import file_digest
 from biasaudit.corpus.corpus import Corpus, Recording
@@ -81,7 +81,7 @@ class Function(Generator):
         if isinstance(output, Malformed):  # As a plug-in's process found it.
             raise output
         given = {} if self.bundled else {"fallback_layout": options.layout, "fallback_fps": options.fps}
-        samples = len(utterance.waveform)
+        samples = round(utterance.seconds * SAMPLE_RATE)
         return conform(
             output, samples, layout=self.layout_given, channels=self.channels, fps=self.fps, **given
         )
@@ -92,6 +92,8 @@ class Model(Function):
 
     kind = "model"
     bundled = True
+
+    sample_rate: int | None = SAMPLE_RATE
 
 
 def static(speech: Speech) -> np.ndarray:

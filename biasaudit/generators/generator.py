@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from biasaudit.core import cache
+from biasaudit.core.clock import FPS, SAMPLE_RATE, frame_count
 from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log
 from biasaudit.core.version import __version__
@@ -20,7 +21,9 @@ from biasaudit.generators.motion import Motion
 from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, Source, collect
 from biasaudit.speech import features
-from biasaudit.speech.audio import sound_hash
+from biasaudit.speech.audio import read_audio, resample, sound_hash
+from biasaudit.speech.intervals import read_speaking
+from biasaudit.speech.speaking import detect_speaking
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +37,33 @@ class Utterance:
     """The `sound_hash` of the waveform that this one was made from, if any. Both get the same `rng`."""
     text: str | None = None
     identity: Identity | None = None
+    sample_rate: int = SAMPLE_RATE
 
     @classmethod
-    def of(cls, recording: Recording) -> "Utterance":
+    def of(cls, recording: Recording, rate: int = SAMPLE_RATE) -> "Utterance":
         label = f"recording {recording.id}"
         if recording.original is not None:
             label += f" ({recording.speaker} in a changed voice)"
         if recording.identity:
             label += f" as {recording.identity.name}"
-        waveform, speaking = recording.waveform(), recording.speaking()
-        return cls(label, waveform, speaking, recording.original, recording.text, recording.identity)
+        waveform, speaking = recording.waveform(rate), recording.speaking()
+        return cls(label, waveform, speaking, recording.original, recording.text, recording.identity, rate)
+
+    @classmethod
+    def of_file(cls, path: Path, rate: int, intervals: Path | None = None) -> "Utterance":
+        """It speaks in the `intervals` of that file, or else wherever speech is detected."""
+        sound = read_audio(path)
+        speaking = read_speaking(intervals, frame_count(len(sound))) if intervals else detect_speaking(sound)
+        return cls(str(path), read_audio(path, rate), speaking, sample_rate=rate)
+
+    @property
+    def seconds(self) -> float:
+        return len(self.waveform) / self.sample_rate
+
+    def at(self, rate: int) -> "Utterance":
+        """At this sample rate. Rounding never makes it longer than its frames."""
+        waveform = resample(self.waveform, self.sample_rate, rate)
+        return replace(self, waveform=waveform[: len(self.speaking) * rate // FPS], sample_rate=rate)
 
     def revoiced(self, waveform: np.ndarray) -> "Utterance":
         """With another waveform, and the same speaking mask and `rng`."""
@@ -112,6 +132,9 @@ class Caller:
 
     def __init__(self, generator: Generator, options: RunOptions, default_model: str | None = None) -> None:
         self.generator, self.options, self.seed = generator, generator.settled(options), options.seed
+        self.sample_rate = generator.hears_at(options)
+        if options.sample_rate not in (None, self.sample_rate):
+            log.info("%s was made for audio at %d Hz, so it gets that.", generator.name, self.sample_rate)
         self.used_features = False
         self.feature_error: InputError | None = None
         """Why speech features could not be computed, which is not the generator's fault."""
@@ -129,14 +152,14 @@ class Caller:
 
     def each(self, utterances: Iterable[Utterance]) -> Iterator[Motion]:
         """The motion for each utterance, without the cache."""
-        return self.generator.animate(utterances, self)
+        return self.generator.animate((each.at(self.sample_rate) for each in utterances), self)
 
     def one(self, utterance: Utterance) -> Motion:
         (motion,) = self.each([utterance])
         return motion
 
     def recordings(self, recordings: Iterable[Recording]) -> Iterator[Motion]:
-        return self.each(map(Utterance.of, recordings))
+        return self.each(Utterance.of(each, self.sample_rate) for each in recordings)
 
     def speech(self, utterance: Utterance) -> Speech:
         """What a function gets: copies of the arrays, and an `rng` set by the seed and the original sound."""
@@ -145,7 +168,7 @@ class Caller:
             # The generator may have changed its own copy of the waveform by now.
             self.used_features = True
             try:
-                return np.array(self.encoder(utterance.waveform))
+                return np.array(self.encoder(utterance.at(SAMPLE_RATE).waveform))
             except InputError as error:
                 self.feature_error = error
                 raise
@@ -153,4 +176,5 @@ class Caller:
         waveform = np.array(utterance.waveform, np.float32)
         rng = np.random.default_rng([self.seed, utterance.original or sound_hash(waveform)])
         identity = dict(utterance.identity.given) if utterance.identity else {}
-        return Speech(waveform, np.array(utterance.speaking, bool), rng, encode, utterance.text, identity)
+        speaking = np.array(utterance.speaking, bool)
+        return Speech(waveform, speaking, rng, encode, utterance.text, identity, utterance.sample_rate)

@@ -36,6 +36,7 @@ class Maker(Protocol):
     """What makes the motion that the cache lacks."""
 
     seed: int
+    sample_rate: int
     used_features: bool
 
     @property
@@ -107,7 +108,7 @@ class OutputCache:
 
     def _path(self, recording: Recording) -> Path:
         given = recording.speaking(), recording.text, recording.identity and recording.identity.digest
-        key = cache.digest(recording.audio_digest, *given, self.maker.seed)
+        key = cache.digest(recording.audio_digest, *given, self.maker.seed, self.maker.sample_rate)
         return self.folder / f"{key[:32]}.npz"
 
     def _read(self, recording: Recording) -> tuple[Motion, str] | None:

@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from biasaudit.core.clock import SAMPLE_RATE
+
 
 @dataclass(frozen=True, eq=False)
 class Speech:
     """One recording's speech. It carries no label, speaker id or file name."""
 
     waveform: np.ndarray
-    """Mono float32 at 16 kHz."""
+    """Mono float32, at `sample_rate`."""
     speaking: np.ndarray
     """One bool for each frame at 25 fps."""
     rng: np.random.Generator
@@ -22,6 +24,7 @@ class Speech:
     """The transcript, from the manifest's column `text`."""
     identity: Mapping[str, str] = field(default_factory=dict)
     """The row of `--identities` to animate, without its labels. It is empty if none were given."""
+    sample_rate: int = SAMPLE_RATE
 
     @property
     def frames(self) -> int:

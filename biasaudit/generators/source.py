@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from biasaudit.core import cache
-from biasaudit.core.clock import FPS
+from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.core.groups import fold
 from biasaudit.core.progress import log
@@ -37,7 +37,7 @@ from biasaudit.motion.timing import check_rate
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
 from biasaudit.motion.windows import Windows
-from biasaudit.speech.audio import read_audio
+from biasaudit.speech.audio import check_sample_rate, read_audio
 from biasaudit.speech.features import SpeechEncoder
 from biasaudit.speech.speaking import detect_speaking
 
@@ -56,6 +56,7 @@ class RunOptions:
     device: str = "auto"
     resume: bool = False
     timeout: float | None = None
+    sample_rate: int | None = None
     layout: LayoutLike | None = None
     fps: float | None = None
     """These two serve output that does not name its channels, or give its rate."""
@@ -63,6 +64,7 @@ class RunOptions:
     def __post_init__(self) -> None:
         declare(self.layout)
         check_rate(self.fps)
+        check_sample_rate(self.sample_rate)
         if self.timeout is not None and not 0 < self.timeout < np.inf:
             raise InputError(f"The timeout is {self.timeout}. Give a number of seconds above 0.")
 
@@ -84,6 +86,8 @@ class Source(BaseModel):
     layout: Layout = OPENFACE
     """What it declares. Its output's layout is that of the tracks."""
     gated: bool = True
+    sample_rate: int | None = None
+    """The rate of the audio that it is made for, if it declares one."""
     trained_on: frozenset[str] = frozenset()
     trained_on_audio: tuple[Path, ...] = ()
     audio_signatures: tuple[str, ...] = ()
@@ -102,6 +106,10 @@ class Source(BaseModel):
 
     def check_takes(self, identity: Identity | None) -> None:
         """Refuse, before any long work, an identity that it cannot be given, or the lack of one."""
+
+    def hears_at(self, options: RunOptions) -> int:
+        """The sample rate of its audio. What it declares comes before what the options ask for."""
+        return self.sample_rate or options.sample_rate or SAMPLE_RATE
 
     def forget(self) -> None:
         """Delete what an earlier run left to be resumed."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from biasaudit.core.clock import MOST_HOURS, SAMPLE_RATE
+from biasaudit.core.clock import GENERATOR_RATES, MOST_HOURS, SAMPLE_RATE
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import check_exists
 from biasaudit.speech.decoding import Part, as_floats, decode
@@ -49,6 +49,15 @@ def to_waveform(samples: np.ndarray, rate: int, name: str, wanted: int = SAMPLE_
         )
     block = as_floats(samples[:, None] if samples.ndim == 1 else samples)
     return np.concatenate([*_convert([(iter([block]), rate, len(block))], name, wanted)])
+
+
+def check_sample_rate(rate: object) -> None:
+    """Refuse a rate at which no generator can be given audio. None stands for the default."""
+    lowest, highest = GENERATOR_RATES
+    if rate is not None and not (isinstance(rate, int | np.integer) and lowest <= rate <= highest):
+        raise InputError(
+            f"The sample rate is {rate!r}. Give a whole number of Hz from {lowest} to {highest}."
+        )
 
 
 def resample(waveform: np.ndarray, rate: int, wanted: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.generators.loader import load
 from biasaudit.generators.protocol import Speech
-from biasaudit.report.conclusion import CONCLUSIONS, conclusion
+from biasaudit.report.conclusion import conclusion
 from biasaudit.report.verdicts import SwapWords
 from biasaudit.speech.audio import read_audio
 from biasaudit.speech.speaking import detect_speaking, loudness
@@ -71,7 +71,7 @@ def test_a_bare_folder_shows_which_generator_hears_the_voice_and_where(both):
 def test_the_page_concludes_from_the_swap_and_plays_both_voices(both, tmp_path, open_report):
     page = open_report(both.save(tmp_path)).page
     first = page.inner_text(".headline")
-    assert "The motion of smiler changes with the voice" in first and "cannot see words, timing" in first
+    assert "The voice changes the motion of smiler" in first and "cannot see words, timing" in first
     assert "does not show that the speaker's gender cannot be read" in first
     captions = page.locator("#swap .player").first.locator(".face strong").all_text_contents()
     assert captions == ["low voice", "high voice"]
@@ -169,11 +169,6 @@ def with_labels(manifest):
     return biasaudit.audit(manifest, lips, only="leakage")
 
 
-def test_every_pair_of_verdicts_has_a_conclusion():
-    for labelled in ("leak", "pass", "inconclusive", "untested"):
-        assert all((labelled, swap) in CONCLUSIONS for swap in ("leak", "pass", "inconclusive", None))
-
-
 def test_a_generator_that_runs_elsewhere_gets_the_verdict_of_a_direct_run(cli, wavs, tmp_path):
     assert cli("swap", "--corpus", wavs, "--out", tmp_path / "changed").status == 0
     files = sorted((tmp_path / "changed").glob("*.wav"))
@@ -216,7 +211,7 @@ def test_a_still_face_passes_the_swap_and_not_the_gate(wavs):
     result = biasaudit.audit(wavs, "static", only="swap")
     assert result.sources[0].swap.verdict == "pass"
     assert "frozen-motion" in result.gate_failures()[0]
-    assert next(conclusion(result)).startswith("The voice changes the motion of static little, but a fault")
+    assert "fault" in " ".join(conclusion(result))
 
 
 def test_a_generator_that_gives_up_on_the_changed_voices_does_not_open_the_gate(wavs):

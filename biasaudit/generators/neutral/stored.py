@@ -43,11 +43,12 @@ REMEDY = "Copy the whole folder again, or neutralize the generator again."
 
 
 class Reading(Frozen):
-    """What `--layout` and `--fps` said of the generator's output."""
+    """What `--layout`, `--fps` and `--sample-rate` said of the generator."""
 
     layout: str | None = Field(default=None, pattern=r"^(layout\.(toml|json)|[\w-]+)$")
     """The name of a known layout, or that of a layout file in the saved folder."""
     fps: float | None = Field(default=None, gt=0)
+    sample_rate: int | None = None
 
 
 class Stored(Frozen):
@@ -113,7 +114,7 @@ def write(
         fields |= {"layout": fitted.layout, "arrays": hashlib.sha256(arrays).hexdigest()}
     if options:
         name, content = _layout_file(options.layout)
-        fields["reading"] = Reading(layout=name, fps=options.fps)
+        fields["reading"] = Reading(layout=name, fps=options.fps, sample_rate=options.sample_rate)
         if name and content:
             files[folder / name] = content
     stored = described.model_copy(update=fields)
@@ -143,6 +144,7 @@ def run_options(stored: Stored, folder: Path) -> RunOptions:
         speech_layer=stored.speech_layer,
         layout=folder.resolve() / str(reading.layout) if is_file else reading.layout,
         fps=reading.fps,
+        sample_rate=reading.sample_rate,
     )
 
 

@@ -24,10 +24,8 @@ from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, Source
 from biasaudit.motion.layout_files import declare
 from biasaudit.motion.reading import load_vertices
-from biasaudit.speech.audio import read_audio
 from biasaudit.speech.neutral.conversion import VERSION, convert
 from biasaudit.speech.neutral.speaker import Caveat, estimate_speaker
-from biasaudit.speech.speaking import detect_speaking
 from biasaudit.speech.voice_change import Unconverted, middle_voice
 
 Notes = dict[str, str]
@@ -72,7 +70,7 @@ class Neutralized(Generator):
         voiced = {one.key: one for one in recordings if one.has_audio}
         if self.treatment.name != VOICE or not voiced:
             return super().output(corpus, recordings, options)
-        neutral = in_neutral_voice(list(voiced.values()), corpus, SAMPLE_RATE)
+        neutral = in_neutral_voice(list(voiced.values()), corpus, self.hears_at(options))
         asked = [*(one for one, _ in neutral), *(one for one in recordings if not one.has_audio)]
         made = self._renamed_inner().output(corpus, asked, self.settled(options))
         source = self.model_copy(update={"mesh_fit": made.source.mesh_fit})
@@ -87,7 +85,9 @@ class Neutralized(Generator):
 
     def _renamed_inner(self) -> Generator:
         """Under another name, its runs on neutral audio are cached apart from those on the original."""
-        return self.inner.model_copy(update={"name": self.name, "mesh_fit": self.mesh_fit})
+        return self.inner.model_copy(
+            update={"name": self.name, "mesh_fit": self.mesh_fit, "sample_rate": self.sample_rate}
+        )
 
     def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
         if self.fitted and self.treatment.student == 1:  # It has no need of its teacher.
@@ -95,13 +95,13 @@ class Neutralized(Generator):
             for each in utterances:
                 blank = np.zeros((len(each.speaking), len(layout)), np.float32)
                 motion = Motion(blank, np.ones(len(blank), bool), layout)
-                yield self.fitted(Bands.of(each.waveform, each.speaking), motion)
+                yield self.fitted(Bands.of(each.at(SAMPLE_RATE).waveform, each.speaking), motion)
             return
         waiting: deque[tuple[Bands, Notes]] = deque()
 
         def prepared(utterance: Utterance) -> Utterance:
             given, notes = self._as_heard(utterance)
-            waiting.append((Bands.of(utterance.waveform, utterance.speaking), notes))
+            waiting.append((Bands.of(utterance.at(SAMPLE_RATE).waveform, utterance.speaking), notes))
             return given
 
         for motion in self.inner.animate(map(prepared, utterances), caller):
@@ -112,23 +112,29 @@ class Neutralized(Generator):
     def _as_heard(self, utterance: Utterance) -> tuple[Utterance, Notes]:
         """What the generator gets, and what the user must know about it."""
         if self.treatment.name == VOICE:
-            speaker = estimate_speaker([utterance.waveform], SAMPLE_RATE)
-            neutral = utterance.revoiced(convert(utterance.waveform, SAMPLE_RATE, speaker))
+            speaker = estimate_speaker([utterance.waveform], utterance.sample_rate)
+            neutral = utterance.revoiced(convert(utterance.waveform, utterance.sample_rate, speaker))
             return neutral, dict([_note(speaker.caveat)]) if speaker.caveat else {}
         if not self.treatment.middle_voice:
             return utterance, {}
-        if isinstance(found := middle_voice(utterance.waveform), Unconverted):
+        narrow = utterance.at(SAMPLE_RATE)
+        if isinstance(found := middle_voice(narrow.waveform), Unconverted):
             return utterance, {} if found is Unconverted.SILENT else OWN_VOICE
-        return utterance.revoiced(found), {}
+        return narrow.revoiced(found).at(utterance.sample_rate), {}
 
     def __call__(self, speech: Speech | str | Path) -> pd.DataFrame | np.ndarray:
         """The treated motion at 25 fps, a column for each channel, for a `Speech` or an audio file.
 
         Frames for which the original gives no data are NaN. A mesh comes as its array of vertices.
         """
-        waveform = speech.waveform if isinstance(speech, Speech) else read_audio(Path(speech))
-        speaking = speech.speaking if isinstance(speech, Speech) else detect_speaking(waveform)
-        motion = Caller(self, self.options).one(Utterance("the speech", waveform, np.asarray(speaking)))
+        caller = Caller(self, self.options)
+        if isinstance(speech, Speech):
+            mask = np.asarray(speech.speaking)
+            motion = caller.one(
+                Utterance("the speech", speech.waveform, mask, sample_rate=speech.sample_rate)
+            )
+        else:
+            motion = caller.one(Utterance.of_file(Path(speech), caller.sample_rate))
         if motion.vertices is not None:
             return load_vertices(motion.vertices)
         return pd.DataFrame(np.where(motion.valid[:, None], motion.values, np.nan), columns=motion.channels)
@@ -190,6 +196,7 @@ def treated(
         fingerprint=inner.fingerprint,
         trained_on=inner.trained_on | set(speakers),
         audio_signatures=tuple(dict.fromkeys([*inner.audio_signatures, *signatures])),
+        sample_rate=inner.sample_rate or options.sample_rate,
         training=None,
         named_as=None,
         speech_model=inner.speech_model if declares else options.speech_model,
