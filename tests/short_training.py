@@ -19,5 +19,5 @@ def decide_without_passing(*arguments, **options):
     """
     decision = verdict.decide(*arguments, **options)
     if decision.verdict == "pass" and decision.reason_code != "constant":
-        return Decision("inconclusive", "weak-probes")
+        return Decision("inconclusive", "like-planted")
     return decision

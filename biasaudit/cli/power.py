@@ -65,8 +65,9 @@ def power(
 
     from biasaudit.core.clock import FPS, window_starts
     from biasaudit.corpus.swapped import UNSEEDED_SECONDS, allowance
-    from biasaudit.measures.leakage.planning import check_plan, describe, plan, typical_population
-    from biasaudit.measures.swap import planning as swap
+    from biasaudit.measures.leakage.planning import check_plan, plan, typical_population
+    from biasaudit.measures.swap.planning import plan_swap
+    from biasaudit.report.plans import labelled_plan, swap_plan
 
     def size(count: int, seeded: bool) -> tuple[int, int]:
         """The speakers, and the windows of each, that a report would sample for the swap."""
@@ -79,8 +80,7 @@ def power(
     options: dict[str, Any] = {"accuracy": accuracy, "margin": margin, "seed": seed}
     check_plan(clips, seconds, given, accuracy, style, share, margin)
     with ThreadPoolExecutor(1) as beside:  # It fills the gaps that the other plan leaves on the cores.
-        found = beside.submit(swap.plan_swap, typical_population(style), given, size, **options)
-        print(
-            describe(plan(clips=clips, seconds=seconds, speakers=given, style=style, share=share, **options))
-        )
-    print(f"\n{swap.describe(found.result(), accuracy)}")
+        found = beside.submit(plan_swap, typical_population(style), given, size, **options)
+        labelled = plan(clips=clips, seconds=seconds, speakers=given, style=style, share=share, **options)
+        print(labelled_plan(labelled))
+    print(f"\n{swap_plan(found.result(), accuracy)}")

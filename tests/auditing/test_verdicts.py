@@ -63,6 +63,24 @@ def test_a_generator_that_hears_only_the_mask_is_not_blamed_for_the_corpus():
     assert "pause alike" in result._repr_html_()
 
 
+@pytest.mark.short_training
+def test_tracks_of_one_process_at_two_frame_rates_are_blamed_on_the_rate(tmp_path):
+    voices, rng = corpus(lambda *_: {}), np.random.default_rng(1)
+    for recording, woman in zip(voices.recordings, WOMEN, strict=True):
+        times = np.arange(0, FRAMES / 25, 1 / (30 if woman else 25))
+        track = pd.DataFrame({"timestamp": times, "AU12_r": rng.normal(1, 0.1, len(times))})
+        track.to_csv(tmp_path / f"{recording.id}.csv", index=False)
+    result = biasaudit.audit(voices, tmp_path, only="leakage")
+    source = result.sources[1]
+    assert (source.verdict, source.leakage.balanced_accuracy > 0.9) == ("inconclusive", True)
+    assert "frame rate (30.0 fps for women, 25.0 fps for men)" in source.sentence
+    assert "set-up alone reads 100.0%" in source.sentence
+    assert "one frame rate" in findings(result)["corpus-set-up"].remedy
+
+    assert "only cause" not in LabelWords(source.leakage).sentence
+    assert "not the only cause" in LabelWords(source.leakage, swap_leaks=True).sentence
+
+
 def test_the_sentence_of_a_pass_says_what_it_rules_out():
     counts = {
         "speakers": 100,

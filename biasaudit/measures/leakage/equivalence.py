@@ -39,8 +39,8 @@ class EquivalenceTests:
         signals, planted = self._planted
         [real] = self._separation(classes[None], np.zeros_like(signals.shifts[:1]))
         stronger = min(
-            float(np.mean(planted[signals.stories == scope, scope] > real[scope]))
-            for scope in np.unique(signals.stories)
+            float(np.mean(planted[signals.scopes == scope, scope] > real[scope]))
+            for scope in np.unique(signals.scopes)
         )
         return Planting(trials=PLANTINGS, stronger=stronger, sensitive=stronger >= 1 - ALPHA)
 

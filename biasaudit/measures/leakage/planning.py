@@ -179,30 +179,3 @@ class _Simulation:
             return people.pass_share(classes, self.windows, rng, margin=self.margin, labellings=LABELLINGS)
         shift = people.shift(people.covariance[rng.integers(len(people.style) // SUMMARIES)], self.accuracy)
         return people.verdict(classes, self.windows, shift, rng, margin=self.margin).verdict == verdict
-
-
-def describe(found: Plan) -> str:
-    """A plan as text."""
-
-    def share(value: float | None) -> str:
-        """One that is not enough is never rounded up to look so."""
-        return "" if value is None else f"{value if value >= POWER else min(value, POWER - 0.01):.0%}"
-
-    def needs(count: int | None) -> str:
-        return f"about {count} speakers" if count else f"more than {found.rows[-1].speakers} speakers"
-
-    leak = f"a leak of {found.accuracy:.0%} a window"
-    return "\n".join(
-        [
-            f"Simulated corpora with {found.clips} clips ({found.windows} windows) for each speaker:",
-            f"speakers  pass, given no leak  leak, given {leak}",
-            *(
-                f"{row.speakers:>8}  {share(row.passes):>19}  {share(row.finds):>4}".rstrip()
-                for row in found.rows
-            ),
-            f"To pass four times in five when there is no leak: {needs(found.speakers_to_pass)}.",
-            f"To find {leak} four times in five: {needs(found.speakers_to_find)}.",
-            "Each share is simulated, so it is rough, and a blank was not tried. A generator that gives "
-            "speakers little personal style needs far fewer: see --style.",
-        ]
-    )

@@ -31,7 +31,7 @@ class Signals:
 
     shifts: np.ndarray
     """(signals, columns)."""
-    stories: np.ndarray
+    scopes: np.ndarray
     """int (signals,). The scope in which each should show: 0 for one column, then each block, then all."""
 
 
@@ -54,7 +54,7 @@ def planted_signals(
     block = rng.choice(np.unique(block_of[varying]), (count, 1))
     shapes = [np.isin(kind, ("cue", "alone")), kind == "block"]
     support = np.select(shapes, [column == chosen, block_of == block], True)
-    stories = np.select(shapes, [0, 1 + block], 1 + blocks)[:, 0]
+    scopes = np.select(shapes, [0, 1 + block], 1 + blocks)[:, 0]
 
     # The best reading of a shift `covariance @ reader` is the projection on `reader`.
     readers = rng.standard_normal(support.shape) * support
@@ -68,7 +68,7 @@ def planted_signals(
     directions = seen / np.maximum(np.linalg.norm(seen, axis=1, keepdims=True), 1e-12) @ root
     # With groups d deviations apart, the nearest mean is right at chance + (1 - chance) P(|z| < d / 2).
     apart = 2 * ndtri((1 + margin / (1 - 1 / groups)) / 2)
-    return Signals((directions * apart).astype(np.float32), stories)
+    return Signals((directions * apart).astype(np.float32), scopes)
 
 
 def judged_planting(found: float, stronger: float) -> Planting:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from biasaudit.core.parallel import each
-from biasaudit.measures.leakage.planning import enough, falls_short, search
+from biasaudit.measures.leakage.planning import falls_short, search
 from biasaudit.measures.leakage.population import Population
 from biasaudit.measures.leakage.results import Verdict
 from biasaudit.measures.leakage.summaries import SUMMARIES
@@ -17,7 +17,7 @@ SWAPS = (5, 20)
 """The fewest and the most that are drawn for a share. The fewest suffice if they all end alike."""
 CASES: tuple[tuple[Verdict, bool], ...] = (("pass", True), ("leak", True), ("pass", False), ("leak", False))
 """The right verdict, and whether both voices get the same random numbers."""
-Plan = list[dict[int, float]]
+SwapPlan = list[dict[int, float]]
 """For each of the `CASES`, the share that gets its verdict, by the number of speakers."""
 
 
@@ -29,7 +29,7 @@ def plan_swap(
     accuracy: float,
     margin: float,
     seed: int,
-) -> Plan:
+) -> SwapPlan:
     """The verdicts with no change, and with one that the best possible probe reads at `accuracy`.
 
     With `counts`, just those are tried. `size(count, seeded)` gives the sampled speakers, and the windows of
@@ -61,25 +61,3 @@ def plan_swap(
         return search(partial(share, case), sizes, to_the_end=bool(counts))
 
     return each(shares, range(len(CASES)), "Kinds of voice swap to try", processes=True)
-
-
-def describe(plan: Plan, accuracy: float) -> str:
-    """A plan as text."""
-
-    def needs(case: int) -> str:
-        count = enough(plan[case])
-        return f"about {count}" if count else f"more than {max(plan[case])}"
-
-    def row(count: int) -> str:
-        cells = (f"{shares[count]:.0%}" if count in shares else "" for shares in plan)
-        return "{:>8}  {:>21}  {:>15}  {:>14}  {:>14}".format(count, *cells).rstrip()
-
-    return "\n".join(
-        [
-            "The voice swap needs no labels. A generator is unseeded if its randomness is new in every run.",
-            "speakers  pass, given no change  leak, given one  pass, unseeded  leak, unseeded",
-            *map(row, sorted({count for shares in plan for count in shares})),
-            f"For the swap to pass four times in five: {needs(0)} speakers, or {needs(2)} if unseeded.",
-            f"To find a change of {accuracy:.0%} a window as often: {needs(1)}, or {needs(3)} if unseeded.",
-        ]
-    )

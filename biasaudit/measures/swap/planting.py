@@ -21,10 +21,10 @@ def plant(pairs: PairedScores, margin: float, rng: np.random.Generator) -> Plant
     means = sign_flips(pairs.units, PLANTINGS, rng) @ space.means / pairs.units
     lengths = _lengths(pairs, np.vstack([means, means[1:] + signals.shifts]))
     real, null, planted = lengths[0], lengths[1 : len(means)], lengths[len(means) :]
-    stories = signals.stories
-    own = planted[np.arange(len(planted)), stories]
-    found = float(np.mean(own > np.quantile(null, 1 - ALPHA, axis=0)[stories]))
-    stronger = min(float(np.mean(own[stories == story] > real[story])) for story in np.unique(stories))
+    scopes = signals.scopes
+    own = planted[np.arange(len(planted)), scopes]
+    found = float(np.mean(own > np.quantile(null, 1 - ALPHA, axis=0)[scopes]))
+    stronger = min(float(np.mean(own[scopes == scope] > real[scope])) for scope in np.unique(scopes))
     return judged_planting(found, stronger)
 
 

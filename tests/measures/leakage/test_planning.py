@@ -10,6 +10,7 @@ from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.population import Population, as_real
 from biasaudit.measures.leakage.probing import ProbeTest, Probing
 from biasaudit.measures.leakage.spaces import Features
+from biasaudit.report.plans import labelled_plan
 
 PEOPLE = Population(np.full(12, 0.2), np.eye(12))
 
@@ -77,5 +78,5 @@ def test_a_share_reads_as_four_in_five_only_if_it_is_enough(monkeypatch):
     monkeypatch.setattr(planning, "each", lambda work, items, *_, **__: list(map(work, items)))
     monkeypatch.setattr(planning._Simulation, "_outcome", lambda _, __, size, draw: shares[size][draw % 2])
     found = planning.plan(speakers=[12, 16])
-    assert [line.split()[1] for line in planning.describe(found).splitlines()[2:4]] == ["79%", "80%"]
+    assert [line.split()[1] for line in labelled_plan(found).splitlines()[2:4]] == ["79%", "80%"]
     assert found.speakers_to_pass == 16

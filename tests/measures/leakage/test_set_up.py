@@ -22,6 +22,7 @@ from tests.measures.leakage.corpora import (
     swelling,
 )
 from tests.measures.leakage.judging import judge
+from tests.measures.leakage.treated_audio import stored_differently
 
 BRIEF = ((12, 12), (12, 12))
 UNEQUAL_CLIPS = {"seconds": ((3, 4), (2.5, 3.5)), "clips": 4, "mask_only": True}
@@ -114,3 +115,10 @@ def test_a_modest_leak_is_not_blamed_on_a_slight_difference_in_pauses(rng):
     found = judge(corpus, rng, generated=True)
     assert found.set_up.balanced_accuracy < found.balanced_accuracy < 0.72
     assert (found.verdict, found.set_up.alike_p_value <= 0.05) == ("leak", True)
+
+
+def test_real_men_of_whom_half_were_stored_at_8_khz_are_blamed_on_the_bandwidth(real_data, rng):
+    windows, labels = stored_differently(rng, "8 kHz", (1, 0), 20)
+    assert judge((replace(windows, conditions={}), labels), rng, generated=True).verdict == "leak"
+    bandwidth = blamed(judge((windows, labels), rng, generated=True))["bandwidth"]
+    assert bandwidth == pytest.approx({"a": 4000, "b": 8000}, abs=300)

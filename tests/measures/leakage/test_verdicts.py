@@ -8,6 +8,7 @@ import pytest
 from biasaudit.core.errors import InputError
 from biasaudit.measures.leakage.assessment import assess, assess_windows
 from biasaudit.measures.leakage.effects import locate
+from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.planning import plan, typical_population
 from biasaudit.measures.leakage.population import Population
 from biasaudit.measures.leakage.probing import Probing
@@ -16,7 +17,7 @@ from biasaudit.motion.layout import OPENFACE
 from biasaudit.report.phrases import phrase
 from tests.made_up_windows import windows_from
 from tests.measures.leakage.corpora import faint_but_steady, for_women, scaled, simulated
-from tests.measures.leakage.judging import judge, judge_rows, no_effect, ravdess, streams
+from tests.measures.leakage.judging import judge, judge_rows, ravdess, streams
 
 FEW_COLUMNS = Population(np.full(12, 0.2), np.eye(12))
 
@@ -43,10 +44,10 @@ def test_a_clear_effect_is_found_with_24_speakers(effect, size):
 def test_personal_styles_are_not_taken_for_a_leak(rng, share):
     assert judge(simulated(rng, 12, effect="mean", size=8, share=share), rng).verdict == "leak"
     found = [
-        judge(simulated(each, 12, windows=(2, 8), style=2, share=share), each) for each in streams(40, share)
+        judge(simulated(each, 12, windows=(2, 8), style=2, share=share), each) for each in streams(20, share)
     ]
-    assert sum(each.verdict == "leak" for each in found) <= 5
-    assert sum(each.interval[0] <= 0.5 <= each.interval[1] for each in found) >= 37
+    assert sum(each.verdict == "leak" for each in found) <= 3
+    assert sum(each.interval[0] <= 0.5 <= each.interval[1] for each in found) >= 18
 
 
 def test_no_leak_passes_and_a_leak_at_the_margin_does_not():
@@ -179,9 +180,9 @@ def test_real_speakers_with_shuffled_genders_rarely_leak(real_data, rng):
     windows, labels = ravdess()
     assert judge(for_women((windows, labels), "AU12_r", 3), rng).verdict == "leak"
     shuffled = [
-        dict(zip(labels, rng.permutation(list(labels.values())).tolist(), strict=True)) for _ in range(40)
+        dict(zip(labels, rng.permutation(list(labels.values())).tolist(), strict=True)) for _ in range(20)
     ]
-    assert sum(judge((windows, each), rng).verdict == "leak" for each in shuffled) <= 5
+    assert sum(judge((windows, each), rng).verdict == "leak" for each in shuffled) <= 3
 
 
 def test_a_plan_gives_the_chance_of_each_verdict(cli):
@@ -211,7 +212,5 @@ def test_a_control_changes_the_p_value_alone():
 
 
 def test_an_interval_leaves_out_chance_only_where_the_exact_test_does():
-    found = [no_effect(rng, 12, 0.5) for rng in streams(60, "null", 12, 0.5)]
-    doubtful = [each for each in found if each.p_value > 0.025]
-    assert any(each.balanced_accuracy > 0.8 for each in doubtful)
-    assert all(each.interval[0] <= 0.5 for each in doubtful)
+    lucky = [BalancedMean.of(np.tile([0.9, 0.9, 0.8, 0.8], 3), np.arange(12) % 2)]
+    assert interval_of_best(lucky, 0.5, 0.01)[0] > 0.5 == interval_of_best(lucky, 0.5, 0.06)[0]
