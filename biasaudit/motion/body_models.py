@@ -83,9 +83,7 @@ def with_body_model(rows: RawRows) -> RawRows:
                 group = Group(tuple(columns[3 * place :][:3]), channels, "axis-angle")
                 first = joints.setdefault(joint, group)
                 # AMASS has each joint twice: in `poses`, and in a field such as `pose_body`.
-                if first is not group and np.allclose(
-                    *(_table(rows, each) for each in (first, group)), atol=1e-6
-                ):
+                if first is not group and np.allclose(_table(rows, first), _table(rows, group), atol=1e-6):
                     repeats += group.columns
         elif key in _EXPRESSION_KEYS:
             others += [Group((name,), (_expression(place),)) for place, name in enumerate(columns)]

@@ -101,6 +101,26 @@ def test_the_shape_size_and_place_of_a_face_leave_no_trace(tmp_path, grows, turn
         assert channel(first, "face_turn_y") == pytest.approx(angles[:, 1], abs=1e-4)
 
 
+@pytest.mark.parametrize("turn", [0.02, 0.1])
+def test_a_turning_head_shows_no_shape_even_where_no_part_of_the_face_is_rigid(tmp_path, turn):
+    faces, angles = (
+        [face(1000, shape=number) for number in range(2)],
+        turn * waves(np.random.default_rng(1), 100, 3),
+    )
+    sizes = [np.sqrt(each.var(axis=0).sum()) / 0.08 for each in faces]
+    takes = [
+        moving(each, patterns(1000, 8), np.random.default_rng(0), gain=size)
+        for each, size in zip(faces, sizes, strict=True)
+    ]
+    first, second = tracks(output_of([turned(take, angles) for take in takes], faces, tmp_path))
+    names = [name for name in first.channels if name.startswith("pattern")]
+    assert len(names) >= 9
+    for name in names:
+        assert np.abs(channel(first, name) - channel(second, name)).max() < 0.1 * np.ptp(
+            channel(first, name)
+        )
+
+
 @pytest.mark.parametrize("differ", ["shape", "size", "nose"])
 def test_faces_that_differ_are_refused_without_a_neutral_face(differ):
     faces = [
@@ -110,6 +130,14 @@ def test_faces_that_differ_are_refused_without_a_neutral_face(differ):
     rng = np.random.default_rng(0)
     with pytest.raises(InputError, match=r"differ in shape.*neutral_face"):
         output_of([moving(each, patterns(1500, 5), rng, 30) for each in faces])
+
+
+def test_faces_that_differ_are_refused_even_if_every_vertex_moves_by_itself():
+    rng = np.random.default_rng(0)
+    faces = [face(80) + rng.normal(0, 0.005, (80, 3)) for _ in range(2)]
+    assert output_of([faces[0] + rng.normal(0, 0.001, (100, 80, 3)) for _ in range(10)]).recordings
+    with pytest.raises(InputError, match="differ in shape"):
+        output_of([faces[number % 2] + rng.normal(0, 0.001, (100, 80, 3)) for number in range(10)])
 
 
 def test_a_neutral_face_of_another_mesh_is_refused(tmp_path):

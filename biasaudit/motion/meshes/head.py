@@ -1,37 +1,68 @@
 """The head's own turns and shifts, which are taken out of a mesh before its expression is measured.
 
 When a head turns, how far each vertex moves depends on where it is, and so on the face's shape. Left in, that
-would let a probe read the shape.
+would let a probe read the shape. Lengths here are in radii of the face.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-SKULL_SHARE = 0.3
-"""Of the vertices. At least this many are taken to move with the head alone."""
-MOST_BENDING = 0.1
-"""Those vertices are the skull if a rigid motion leaves less than this share of their squared movement."""
-ROUNDS = 4
+SKULL_SHARE, ROUNDS = 0.3, 4
+"""This share of the vertices, those that bend least, is taken for the skull."""
+LEAST_RIGID_SHARE, LEAST_MOVEMENT = 0.2, 0.003
+"""The head moves if a rigid motion explains this share of the skull's squared movement, and is this large."""
+MOST_IGNORED = 96
 
 
-def find_skull(samples: Sequence[tuple[np.ndarray, np.ndarray]], rounding: float) -> np.ndarray | None:
-    """The vertices that move as one rigid body, by trimmed least squares, or None if the head is still.
+@dataclass(frozen=True, eq=False)
+class Head:
+    """How to tell the head's movement from the expression."""
 
-    Each sample is a face (V, 3) and some of its frames (n, V, 3), in lengths of its radius.
+    skull: np.ndarray
+    """The vertices that move as one rigid body."""
+    ignored: np.ndarray
+    """(n, 3V), orthonormal: how the faces move under a small turn or shift, where they differ in shape.
+
+    Where no part of a face is quite rigid, some expression is taken for a turn, and undoing that turn leaves
+    a trace of the shape. The trace lies in these directions, so they are removed from every face alike.
     """
-    skull = np.arange(len(samples[0][0]))
+
+    def apart(self, frames: np.ndarray, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The frames' flat differences from the face with the head at rest, and the head's pose (n, 6)."""
+        laid, pose = _upright(frames, face, self.skull)
+        moved = (laid - face.astype(np.float32)).reshape(len(frames), -1)
+        return moved - moved @ self.ignored.T @ self.ignored, pose
+
+
+def find_head(faces: Sequence[np.ndarray], frames: Sequence[np.ndarray], rounding: float) -> Head | None:
+    """From faces (V, 3) and a few frames of each, by trimmed least squares. None if the head is still."""
+    pairs, skull = list(zip(frames, faces, strict=True)), np.arange(len(faces[0]))
     for _ in range(ROUNDS):
-        bending = _squared([upright(frames, face, skull)[0] - face for face, frames in samples])
+        bending = _squared([_upright(some, face, skull)[0] - face for some, face in pairs])
         skull = np.sort(np.argsort(bending)[: max(round(SKULL_SHARE * len(bending)), 4)])
-    movement = _squared([frames - face for face, frames in samples])[skull].mean()
-    return skull if movement > rounding**2 and bending[skull].mean() < MOST_BENDING * movement else None
+    movement = _squared([some - face for some, face in pairs])[skull].mean()
+    rigid = movement - bending[skull].mean()
+    if rigid < max(LEAST_RIGID_SHARE * movement, LEAST_MOVEMENT**2):
+        return None
+    return Head(skull, _turning_directions(faces, rounding).astype(np.float32))
 
 
-def upright(frames: np.ndarray, face: np.ndarray, skull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames with their skull laid on the face's (Kabsch's algorithm), and the head's pose (n, 6).
+def _turning_directions(faces: Sequence[np.ndarray], rounding: float) -> np.ndarray:
+    centred = np.array([face - face.mean(axis=0) for face in faces])
+    if np.abs(centred - centred[0]).max() <= rounding:
+        return np.zeros((0, centred[0].size))
+    turns = [np.cross(axis, face).ravel() for face in centred for axis in np.eye(3)]
+    shifts = [np.tile(axis, len(centred[0])) for axis in np.eye(3)]
+    _, sizes, directions = np.linalg.svd(np.array([*turns, *shifts]), full_matrices=False)
+    return np.asarray(directions[sizes > rounding * sizes[0]][:MOST_IGNORED])
 
-    The pose is an axis-angle vector and the position of the skull's centre.
+
+def _upright(frames: np.ndarray, face: np.ndarray, skull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frames with their skull laid on the face's (Kabsch's algorithm), and the head's pose.
+
+    The pose is the axis-angle vector and the translation that take the face to the frame.
     """
     from scipy.spatial.transform import Rotation
 
@@ -42,7 +73,7 @@ def upright(frames: np.ndarray, face: np.ndarray, skull: np.ndarray) -> tuple[np
     turns = left @ right
     laid = frames @ turns.astype(frames.dtype)
     laid += (centre - position @ turns).astype(frames.dtype)
-    return laid, np.hstack([Rotation.from_matrix(turns).as_rotvec(), position[:, 0]])
+    return laid, np.hstack([Rotation.from_matrix(turns).as_rotvec(), position[:, 0] - turns @ centre])
 
 
 def _squared(differences: Sequence[np.ndarray]) -> np.ndarray:

@@ -8,12 +8,12 @@ import numpy as np
 
 from biasaudit.core.errors import InputError
 from biasaudit.motion.meshes.channels import HEAD, MeshChannels
-from biasaudit.motion.meshes.head import find_skull, upright
+from biasaudit.motion.meshes.head import Head, find_head
 from biasaudit.motion.meshes.vertices import LEAST_MOTION, radius
 
 SAMPLE_FRAMES, SAMPLE_VALUES = 1024, 1 << 25
 """The channels are fitted on this many frames, or on fewer of a large mesh, and on half as many slow rows."""
-SLOW_FRAMES = 25
+SLOW_FRAMES, HEAD_FRAMES = 25, 4
 VALUES_AT_ONCE = 1 << 21
 HELD = 0.1
 """A pattern is held, and not moved, if its spread within recordings is under this share of its size."""
@@ -54,7 +54,7 @@ class Reduction:
 
     shared_face: np.ndarray | None
     """The face of all recordings, or None if each has its own `neutral_face`."""
-    skull: np.ndarray | None
+    head: Head | None
     channels: MeshChannels
     moving: np.ndarray
     """(patterns, 3V), orthonormal: the displacements that come and go within recordings."""
@@ -69,28 +69,25 @@ class Reduction:
         fit, since a generator that was never told the speaker animates a face of its own.
         """
         samples, rounding = _sampled(meshes)
-        shared = None
-        if not all(mesh.neutral_face is not None for mesh in meshes) or not (
-            own_faces or _faces_fit(samples)
-        ):
-            shared = samples[0].frames[0].astype(float)
-            if not radius(shared):
-                raise InputError(f"{samples[0].mesh.name} has all its vertices in one place. {_WHOLE}")
-        few = samples[:: max(len(samples) // 32, 1)]
-        scaled = [
-            _scaled(each.frames[:: max(len(each.frames) // 4, 1)], _face(each.mesh, shared)) for each in few
-        ]
-        skull = find_skull(scaled, rounding)
-        if shared is not None:  # The mean frame, unlike the first, has no expression of any one recording.
-            moved = [_displacements(each.frames, shared, skull)[0].mean(axis=0) for each in samples]
-            shared = shared + np.mean(moved, axis=0).reshape(-1, 3) * radius(shared)
+        all_given = all(mesh.neutral_face is not None for mesh in meshes)
+        shared = None if all_given and (own_faces or _faces_fit(samples)) else _any_frame(samples[0])
         faces = [_face(each.mesh, shared) for each in samples]
-        parts = [
-            _displacements(each.frames, face, skull)[0] for each, face in zip(samples, faces, strict=True)
-        ]
-        slow = [
-            row for each, face in zip(samples, faces, strict=True) for row in _slow_rows(each, face, skull)
-        ]
+        head = find_head(
+            [face / radius(face) for face in faces],
+            [
+                each.frames[:: len(each.frames) // HEAD_FRAMES or 1] / radius(face)
+                for each, face in zip(samples, faces, strict=True)
+            ],
+            rounding,
+        )
+        if shared is not None:  # The mean frame, unlike any one, has no recording's own expression.
+            moved = [_displacements(each.frames, shared, head)[0].mean(axis=0) for each in samples]
+            shared = shared + np.mean(moved, axis=0).reshape(-1, 3) * radius(shared)
+            faces = [shared] * len(samples)
+        parts, slow = [], list[np.ndarray]()
+        for sample, face in zip(samples, faces, strict=True):
+            parts.append(_displacements(sample.frames, face, head)[0])
+            slow.extend(_slow_rows(sample, face, head))
         frames = np.vstack(parts)
         channels = MeshChannels.fit(
             np.mean([(face - face.mean(axis=0)) / radius(face) for face in faces], axis=0),
@@ -102,7 +99,7 @@ class Reduction:
         components = channels.components
         noise = float(np.sqrt(np.mean(np.square(frames - frames @ components.T @ components))))
         return cls(
-            shared, skull, channels, _moving([each @ components.T for each in parts]) @ components, noise
+            shared, head, channels, _moving([each @ components.T for each in parts]) @ components, noise
         )
 
     def __call__(self, mesh: Mesh) -> Reduced:
@@ -111,19 +108,25 @@ class Reduction:
         _check_count(mesh, vertices, len(self.channels.layout.face))
         face = _face(mesh, self.shared_face)
         values = np.full((len(vertices), len(self.channels.layout)), np.nan, np.float32)
-        pose = np.full((len(vertices), 0 if self.skull is None else len(HEAD)), np.nan)
+        pose = np.full((len(vertices), 0 if self.head is None else len(HEAD)), np.nan)
         total, step = np.zeros(face.size), max(VALUES_AT_ONCE // face.size, 1)
         for first in range(0, len(vertices), step):
             frames, rows = _whole(vertices, slice(first, first + step))
             if len(rows):
-                moved, pose[rows] = _displacements(frames, face, self.skull)
+                moved, pose[rows] = _displacements(frames, face, self.head)
                 values[rows] = self.channels(moved)
                 total += moved.sum(axis=0)
         mean = (total / max(np.isfinite(values[:, 0]).sum(), 1)).astype(np.float32)
         return Reduced(values, pose, radius(face), mean - mean @ self.moving.T @ self.moving)
 
 
-_WHOLE = "Give the whole face in every frame, or its displacements added to the neutral face."
+def _any_frame(sample: _Sample) -> np.ndarray:
+    if not radius(frame := sample.frames[0].astype(float)):
+        raise InputError(
+            f"{sample.mesh.name} has all its vertices in one place. Give the whole face in every frame: its "
+            "displacements added to the neutral face."
+        )
+    return frame
 
 
 def _face(mesh: Mesh, shared: np.ndarray | None) -> np.ndarray:
@@ -179,36 +182,38 @@ def _faces_fit(samples: Sequence[_Sample]) -> bool:
     return bool((means - faces).var(axis=0).sum() <= means.var(axis=0).sum() * (1 + 1e-6) + 1e-20)
 
 
-def _scaled(frames: np.ndarray, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return face / radius(face), frames / np.float32(radius(face))
-
-
-def _displacements(
-    frames: np.ndarray, face: np.ndarray, skull: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
+def _displacements(frames: np.ndarray, face: np.ndarray, head: Head | None) -> tuple[np.ndarray, np.ndarray]:
     """The frames' flat differences from the face, and the head's pose, both in radii of the face."""
-    size, pose = radius(face), np.zeros((len(frames), 0))
-    if skull is not None:
-        frames, pose = upright(frames, face, skull)
-        pose[:, 3:] /= size
+    size = radius(face)
+    if head:
+        return head.apart(frames / np.float32(size), face / size)
     moved = frames - face.astype(np.float32)
     moved *= np.float32(1 / size)
-    return moved.reshape(len(frames), -1), pose
+    return moved.reshape(len(frames), -1), np.zeros((len(frames), 0))
 
 
-def _slow_rows(sample: _Sample, face: np.ndarray, skull: np.ndarray | None) -> Iterator[np.ndarray]:
+def _slow_rows(sample: _Sample, face: np.ndarray, head: Head | None) -> Iterator[np.ndarray]:
     """The sum of the frames from every other sampled one on, over the root of their number."""
     vertices, end = sample.mesh.load(), 0
     for first in sample.rows[::2]:
         if first >= end:
             end = first + SLOW_FRAMES
-            moved = _displacements(_whole(vertices, slice(first, end))[0], face, skull)[0]
+            moved = _displacements(_whole(vertices, slice(first, end))[0], face, head)[0]
             yield moved.sum(axis=0) / np.float32(np.sqrt(len(moved)))
 
 
 def _moving(scores: Sequence[np.ndarray]) -> np.ndarray:
-    """The orthonormal directions, among the components, along which the face moves within recordings."""
+    """The orthonormal directions, among the components, along which the face moves within recordings.
+
+    The others are those of a linear discriminant analysis of the recordings that tell them all but perfectly.
+    """
+    from scipy.linalg import eigh, null_space
+
+    overall = np.vstack(scores).astype(float)
+    if not overall.size:
+        return np.zeros((0, 0), np.float32)
     within = np.vstack([each - each.mean(axis=0) for each in scores]).astype(float)
-    squares, directions = np.linalg.eigh(within.T @ within)
-    overall = np.square(np.vstack(scores) @ directions).sum(axis=0)
-    return np.asarray(directions.T[squares > HELD**2 * overall], np.float32)
+    ridge = LEAST_MOTION**2 * np.eye(overall.shape[1])
+    shares, directions = eigh(within.T @ within + ridge, overall.T @ overall + ridge)
+    held = directions.T[shares < HELD**2]
+    return np.asarray(null_space(held).T if len(held) else np.eye(len(shares)), np.float32)
