@@ -116,9 +116,7 @@ def test_a_turning_head_shows_no_shape_even_where_no_part_of_the_face_is_rigid(t
     names = [name for name in first.channels if name.startswith("pattern")]
     assert len(names) >= 9
     for name in names:
-        assert np.abs(channel(first, name) - channel(second, name)).max() < 0.1 * np.ptp(
-            channel(first, name)
-        )
+        assert np.abs(channel(first, name) - channel(second, name)).max() < 0.1 * np.ptp(channel(first, name))
 
 
 @pytest.mark.parametrize("differ", ["shape", "size", "nose"])
