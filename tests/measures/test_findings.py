@@ -131,8 +131,7 @@ def test_a_body_that_follows_the_spectrum_loosely_is_not_blocked(lag):
 
 @pytest.mark.parametrize("fading", [False, True])
 def test_a_body_that_only_drifts_is_blocked(fading):
-    states = [judge(gestures(seed, fading=fading))[0].speech.state for seed in range(3)]
-    assert "follows" not in states and states.count("blind") >= 2
+    assert [judge(gestures(seed, fading=fading))[1] for seed in range(2)] == [["speech-blind-motion"]] * 2
 
 
 def test_the_channel_and_the_lag_are_named():
