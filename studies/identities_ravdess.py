@@ -58,6 +58,7 @@ class Trained:
         tracks = [torch.tensor(each.track().to(corpus.layout).values) for each in clips]
         self.scales = [(each.mean(0), each.std(0) + 1e-6) for each in map(torch.cat, (heard, tracks))]
         (center, spread), (middle, reach) = self.scales
+        self.limits = torch.cat(tracks).aminmax(dim=0)
         actors = torch.tensor([self.trained_on.index(each.speaker) for each in clips])
 
         torch.manual_seed(seed)
@@ -78,7 +79,8 @@ class Trained:
     def __call__(self, speech: Speech) -> torch.Tensor:
         (center, spread), (middle, reach) = self.scales
         actor = torch.tensor([self.trained_on.index(speech.identity["identity"])])
-        return self.model((torch.tensor(speech.features)[None] - center) / spread, actor)[0] * reach + middle
+        made = self.model((torch.tensor(speech.features)[None] - center) / spread, actor)[0]
+        return (made * reach + middle).clamp(*self.limits)
 
 
 def main(manifest: str) -> None:
