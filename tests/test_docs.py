@@ -32,6 +32,8 @@ def test_the_walkthrough_leads_from_wav_files_to_a_remedy_and_a_paragraph(cli, t
     assert after.leakage.balanced_accuracy < before.leakage.balanced_accuracy - 0.2
     assert Path("neutral/sim0-0001-001.wav").is_file()
     assert pd.read_csv("take.csv")["jawOpen"].std() > 0.05
+    (third,) = biasaudit.load_result("third/audit.json").sources
+    assert (third.swap.verdict, third.identities.verdict) == ("pass", "leak")
     assert "women pout more" in Path("second/results.txt").read_text()
     assert all(Path(f"second/{name}.tex").is_file() for name in re.findall(r"\\input{(.*)}", text))
 

@@ -11,6 +11,7 @@ from biasaudit.core import cache
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.progress import log, steps, watched
 from biasaudit.corpus.corpus import Corpus, in_order
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.signatures import recording_signatures
 from biasaudit.corpus.swapped import sample
@@ -79,6 +80,7 @@ def treat_for_export(
     audio: Path | None,
     options: RunOptions,
     keep: Path | None,
+    identity: Identity | None = None,
 ) -> Neutralized:
     """For `generate`. A fitted treatment learns from the corpus, or without one from the audio itself."""
     treatment = treatment_named(name or VOICE)
@@ -93,6 +95,7 @@ def treat_for_export(
         else:
             assert audio is not None
             voices = Corpus.from_arrays(speakers=[audio.stem], labels={}, waveforms=[read_audio(audio)])
+        voices = voices.with_identity(identity) if identity else voices
         found = fit(source, treatment, set_aside(source, voices, options.seed), options)
     if keep:
         found.save(keep)

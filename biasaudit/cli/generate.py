@@ -30,6 +30,9 @@ def generate(
         option("FILE|DIR", "Default: a file named after AUDIO, or biasaudit-tracks with --corpus."),
     ] = None,
     speaking: Annotated[Path | None, option("FILE", "Speech intervals of AUDIO. Default: detected.")] = None,
+    text: Annotated[str | None, option("WORDS", "The transcript of AUDIO.")] = None,
+    identities: options.Identities = None,
+    identity: Annotated[str | None, option("NAME", "Which of them to animate. Default: the first.")] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="With --corpus, go on with a run that stopped.")
     ] = False,
@@ -49,14 +52,16 @@ def generate(
     neutralize = neutralize or treatment is not None or save_neutralized is not None
     if (audio is None) == (corpus is None) and not (neutralize and audio):
         raise typer.BadParameter("Give either AUDIO or --corpus MANIFEST.")
-    if speaking and not audio:
-        raise typer.BadParameter("--speaking is for AUDIO. A corpus has them in its speaking column.")
+    if (speaking or text) and not audio:
+        raise typer.BadParameter("--speaking and --text are for AUDIO. A corpus has columns of those names.")
+    from biasaudit.corpus.identities import one_identity
     from biasaudit.generators import export
     from biasaudit.generators.loader import Spec
     from biasaudit.generators.source import RunOptions
 
     own = ("generator", "audio", "corpus", "out", "speaking", "neutralize", "treatment", "save_neutralized")
-    run = RunOptions(**passed_on(context, *own))
+    run = RunOptions(**passed_on(context, *own, "text", "identities", "identity"))
+    who = one_identity(identities, identity)
     source: Spec = generator
     folder = out or Path("biasaudit-tracks")
     if neutralize:
@@ -66,12 +71,12 @@ def generate(
             export.check_track(out)
         elif corpus:
             export.check_tracks(folder, corpus)
-        source = treated = treat_for_export(generator, treatment, corpus, audio, run, save_neutralized)
+        source = treated = treat_for_export(generator, treatment, corpus, audio, run, save_neutralized, who)
     if audio:
-        out, frames = export.write_recording(source, audio, out, run, speaking)
+        out, frames = export.write_recording(source, audio, out, run, speaking, text, who)
         print(f"Wrote {frames} frames to {out}")
     elif corpus:
-        count = export.write_corpus(source, corpus, folder, run)
+        count = export.write_corpus(source, corpus, folder, run, who)
         print(f"Wrote {count} tracks to {folder}")
     if neutralize:
         print(f"That is {treated}. `biasaudit report` measures its gain and its price.")

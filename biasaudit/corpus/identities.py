@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from biasaudit.core import cache, groups
-from biasaudit.core.errors import InputError, listing, raise_problems
+from biasaudit.core.errors import InputError, check_choice, listing, raise_problems
 from biasaudit.core.files import file_digest, files_under
 from biasaudit.core.frames import read_table
 from biasaudit.core.tables import Table
@@ -73,6 +73,19 @@ def read_identities(source: Path | str | pd.DataFrame, attributes: Sequence[str]
         identities.append(Identity(row["identity"], given, labels, cache.digest(given | contents)))
     raise_problems(str(table.path), problems)
     return tuple(sorted(identities, key=lambda identity: identity.name))
+
+
+def one_identity(table: Path | str | None, name: str | None = None) -> Identity | None:
+    """The identity of that name, or else the first. As in an audit by default, it is not told its gender."""
+    if table is None:
+        if name is not None:
+            raise InputError(f"--identity {name} names a row of a table. Give that with --identities FILE.")
+        return None
+    identities = {each.name: each for each in read_identities(table, ())}
+    check_choice("identity", name := name or next(iter(identities)), list(identities))
+    found = identities[name]
+    given = {column: value for column, value in found.given.items() if column != "gender"}
+    return replace(found, given=given, labels={"gender": found.given.get("gender", "")})
 
 
 def _name_problems(table: Table) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.progress import steps
 from biasaudit.core.results import Frozen
-from biasaudit.corpus.identities import Identity, read_identities
+from biasaudit.corpus.identities import Identity, one_identity
 from biasaudit.generators.failures import GeneratorError
 from biasaudit.generators.folder import Folder
 from biasaudit.generators.generator import Caller, Generator, Utterance
@@ -77,7 +77,7 @@ def check(generator: Spec, *, identities: Path | str | None = None, **options: A
     """
     run = RunOptions(**options)
     source = load(generator, device=run.device)
-    identity = read_identities(identities, ())[0] if identities else None
+    identity = one_identity(identities)
     source.check_takes(identity)
     if isinstance(source, Folder):
         outcomes = dict(_folder_checks(source, run))

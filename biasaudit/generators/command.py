@@ -118,7 +118,7 @@ class Command(Generator):
                 if each.text is None:
                     raise InputError(
                         f"The generator {self.name} takes a transcript, and {each.label} has none. "
-                        "Write the words in the manifest's column `text`."
+                        "Write the words in the manifest's column `text`, or for one file give --text."
                     )
                 (work / "text" / f"{stem}.txt").write_bytes(each.text.encode())
             clips.append(_Clip(each.label, stem, each.seconds))

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.outputs import check_file, check_folder, write_file, write_folder
 from biasaudit.core.progress import log, steps
 from biasaudit.corpus.corpus import Corpus, Recording
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.generators.folder import DECLARATIONS_FILE, SCHEMA
 from biasaudit.generators.generator import Caller, Generator, Utterance
@@ -30,12 +32,19 @@ from biasaudit.motion.writing import (
 
 
 def write_recording(
-    generator: Spec, audio: Path, out: Path | None, options: RunOptions, speaking: Path | None = None
+    generator: Spec,
+    audio: Path,
+    out: Path | None,
+    options: RunOptions,
+    speaking: Path | None = None,
+    text: str | None = None,
+    identity: Identity | None = None,
 ) -> tuple[Path, int]:
     """Animate an audio file as an audit with the same seed would. Returns the file and its frames."""
     check_track(out)
     caller = Caller(_generator(generator, options), options)
-    motion = caller.one(Utterance.of_file(audio, caller.sample_rate, speaking))
+    utterance = Utterance.of_file(audio, caller.sample_rate, speaking)
+    motion = caller.one(replace(utterance, text=text, identity=identity))
     suffix = motion_suffix(motion.layout)
     out = out or Path(audio.stem + ".greta" * is_for_greta(motion.layout) + suffix)
     if out.suffix.casefold() != suffix:
@@ -52,13 +61,16 @@ def write_recording(
     return out, len(motion)
 
 
-def write_corpus(generator: Spec, corpus: Corpus | Path, out: Path, options: RunOptions) -> int:
+def write_corpus(
+    generator: Spec, corpus: Corpus | Path, out: Path, options: RunOptions, identity: Identity | None = None
+) -> int:
     """Write a file for each recording with audio. Returns their number.
 
     `source.json` beside them keeps the generator's channels and training speakers, so that the folder is
     audited as the generator is.
     """
     corpus = check_tracks(out, corpus)
+    corpus = corpus.with_identity(identity) if identity else corpus
     source = _generator(generator, options)
     trained_on = sorted(source.trained_on | source.seen_speakers(corpus))
     if _makes_meshes(source, options):

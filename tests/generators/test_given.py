@@ -153,6 +153,19 @@ def test_a_command_gets_each_transcript_as_a_file(tmp_path, arguments):
         run(load(spec), corpus := read_manifest(rows), corpus.recordings)
 
 
+def test_generate_takes_a_transcript_and_an_identity(cli, tmp_path):
+    manifest, _ = write_voices(tmp_path), identities()
+    spec = program(TOLD + "; peaks[0] = len(open(sys.argv[4]).read()) / 10", ONE + " {identity} {text}")
+    given = ["--generator", spec, "--identities", "cast/ids.csv"]
+    assert (
+        cli("generate", "0.wav", *given, "--identity", "bo & co", "--text", "Hello", "--out", "o.csv").status
+        == 0
+    )
+    assert pd.read_csv("o.csv")["jawOpen"][0] == 0.5 and "bo & co" in Path("told").read_text()
+    assert "Choose from: ann" in cli("generate", "--corpus", manifest, *given, "--identity", "cy").err
+    assert "label under test" in cli("check", program(arguments=ONE + " {gender}"), *given[2:]).err
+
+
 @pytest.mark.parametrize(
     ("extra", "arguments"),
     [

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict
 
+from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError
 from biasaudit.corpus.corpus import Corpus, Recording, in_order
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.neutral_voices import in_neutral_voice
 from biasaudit.generators.generator import Caller, Generator, Utterance
 from biasaudit.generators.motion import Motion
@@ -130,9 +132,10 @@ class Neutralized(Generator):
         caller = Caller(self, self.options)
         if isinstance(speech, Speech):
             mask = np.asarray(speech.speaking)
-            motion = caller.one(
-                Utterance("the speech", speech.waveform, mask, sample_rate=speech.sample_rate)
-            )
+            row = dict(speech.identity)
+            identity = Identity(row.get("identity", ""), row, {}, cache.digest(row)) if row else None
+            utterance = Utterance("the speech", speech.waveform, mask, sample_rate=speech.sample_rate)
+            motion = caller.one(replace(utterance, text=speech.text, identity=identity))
         else:
             motion = caller.one(Utterance.of_file(Path(speech), caller.sample_rate))
         if motion.vertices is not None:
