@@ -14,7 +14,7 @@ from biasaudit.auditing.motion_findings import motion_findings
 from biasaudit.auditing.playback import Faces
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.settings import AuditSettings
-from biasaudit.core.clock import SAMPLE_RATE
+from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.swapped import UNSEEDED_SECONDS, VOICES_VERSION, Swapped, Take, sample, swap_voices
@@ -180,6 +180,13 @@ def swap_findings(output: Output, swap: Swap | None) -> Iterator[Finding]:
             f"{failed} of {failed + converted} utterances were left out of the swap ({reasons}).",
             "Its verdict says nothing about such speech.",
             "Use clear speech by adults, a second or more at a time.",
+        )
+    if kept := sum(int((pair.source.speaking() & ~pair.changed).sum()) for pair in swapped.twins):
+        yield warning(
+            "passages-not-converted",
+            f"{kept / FPS:.0f} s of speech within long recordings could not be given another voice.",
+            "The motion there was not compared, so the swap's verdict says nothing about it.",
+            "Cut whisper, song and noise out of the recordings.",
         )
 
 

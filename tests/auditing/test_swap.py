@@ -244,6 +244,16 @@ def test_speech_that_cannot_be_converted_is_counted_and_never_passes(wavs, tmp_p
     assert "voices-not-converted" in [finding.code for finding in result.findings]
 
 
+def test_a_passage_that_keeps_its_own_voice_is_reported_and_not_compared(wavs, tmp_path):
+    sound = np.tile(read_audio(next(wavs.iterdir())), 3)
+    whisper = loudness(sound).repeat(640) * np.random.default_rng(0).normal(0, 0.1, len(sound))
+    soundfile.write(tmp_path / "long.wav", np.r_[sound, sound[:96_000], whisper, whisper[:64_000]], 16_000)
+    result = biasaudit.audit(tmp_path, lips, only="swap")
+    assert "passages-not-converted" in [finding.code for finding in result.findings]
+    swap = result.sources[0].swap
+    assert swap.windows / swap.utterances < 10  # All 46 s would make 13.
+
+
 def test_a_baseline_without_labels_catches_a_generator_that_starts_to_hear_the_voice(both, wavs):
     changes = biasaudit.audit(wavs, {"lips": smiler, "smiler": smiler}, only="swap", baseline=both).baseline
     assert changes.failures == ("lips leaks more than it did (voice swap).",)
