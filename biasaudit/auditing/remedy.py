@@ -104,6 +104,7 @@ def _asked(output: Output) -> list[Recording]:
 def _rerun(source: Source, like: Output, corpus: Corpus, settings: AuditSettings) -> Output:
     """The source's output for the same recordings and changed voices as another's."""
     made = source.output(corpus, asked, settings) if (asked := _asked(like)) else Output(source, like.layout)
+    made = replace(made, sample_rate=like.sample_rate)
     return replace(made, recordings=like.recordings, swapped=like.swapped, trained_on=like.trained_on)
 
 

@@ -119,4 +119,5 @@ def _unseen_output(source: Source, corpus: Corpus, grouping: Grouping, settings:
         recordings=tuple(each for each in output.recordings if each.original is None),
         swapped=swapped and swapped.among(output.recordings),
         trained_on=trained_on,
+        sample_rate=source.hears_at(settings),
     )

@@ -11,12 +11,12 @@ from biasaudit.corpus.recording import Recording
 from biasaudit.speech import conditions
 
 
-def measured_audio(recordings: Sequence[Recording]) -> dict[str, dict[str, float]]:
-    """The `audio_conditions` of each recording that has audio, by its id."""
+def measured_audio(recordings: Sequence[Recording], rate: int) -> dict[str, dict[str, float]]:
+    """The `audio_conditions` of each recording that has audio, as heard at `rate` Hz, by its id."""
     heard = [recording for recording in recordings if recording.has_audio]
 
     def measure(recording: Recording) -> dict[str, float]:
-        return conditions.audio_conditions(recording.waveform(), recording.speaking())
+        return conditions.audio_conditions(recording.waveform(rate), recording.speaking(), rate)
 
     def build(folder: Path) -> None:
         found = each(measure, heard, "Checking how the audio was recorded")
@@ -24,6 +24,10 @@ def measured_audio(recordings: Sequence[Recording]) -> dict[str, dict[str, float
 
     if not heard:
         return {}
-    key = [file_digest(Path(conditions.__file__)), [recording.audio_digest for recording in heard]]
+    key = [
+        file_digest(Path(conditions.__file__)),
+        rate,
+        [(one.audio_digest, one.sample_rate) for one in heard],
+    ]
     found = json.loads((cache.entry("audio", key, build) / "conditions.json").read_bytes())
     return {recording.id: own for recording, own in zip(heard, found, strict=True)}

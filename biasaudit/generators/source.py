@@ -147,6 +147,8 @@ class Output:
     """The utterances that it was also given in two voices. `track` serves those too."""
     rates: Mapping[str, float] = field(default_factory=dict)
     """By each recording's key, the frame rate at which its track was made."""
+    sample_rate: int = SAMPLE_RATE
+    """The rate at which the source heard the audio."""
 
     @property
     def name(self) -> str:
@@ -163,7 +165,7 @@ class Output:
 
     def windows(self) -> Windows:
         """The windows of every track, with the conditions under which each was made."""
-        heard = measured_audio(self.recordings) if self.source.generated else {}
+        heard = measured_audio(self.recordings, self.sample_rate) if self.source.generated else {}
         conditions = {
             each.id: {"frame_rate": self.rates.get(each.key, FPS), **heard.get(each.id, {})}
             for each in self.recordings
@@ -200,7 +202,7 @@ class Recorded(Source):
         present = {name for layout in {each.layout for each in facts} for name in layout.names}
         unaudited = tuple(sorted(present - {*corpus.layout.names}))
         left_out = {name: why for each in facts for name, why in each.reading.left_out.items()}
-        rates = {each.id: each.facts.reading.rate for each in tracked if each.facts}
+        rates = {each.key: each.facts.reading.rate for each in tracked if each.facts}
         return Output(self, corpus.layout, tracked, unaudited=unaudited, left_out=left_out, rates=rates)
 
 

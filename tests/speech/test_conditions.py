@@ -51,3 +51,9 @@ def test_what_cannot_be_measured_is_absent():
     assert audio_conditions(np.ones(100, np.float32), np.ones(1, bool)) == {}
     assert set(audio_conditions(bursts(0.1), np.ones(200, bool))) == {"bandwidth", "level"}
     assert audio_conditions(bursts(0), SPEAKING)["noise"] == pytest.approx(-90)
+
+
+@pytest.mark.parametrize(("heard", "expected"), [(16000, 8000), (22050, 8000), (48000, 8000), (8000, 4000)])
+def test_the_bandwidth_is_that_of_what_a_generator_hears(heard, expected):
+    found = audio_conditions(soxr.resample(bursts(), 16000, heard), SPEAKING, heard)
+    assert found["bandwidth"] == pytest.approx(expected, abs=400)

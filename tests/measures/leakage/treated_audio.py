@@ -51,7 +51,7 @@ def men(change: str, count: int) -> Windows:
         labels={},
         waveforms=[*sounds, *(np.round(CHANGES[change](each) * 32767) / 32767 for each in sounds)],
     ).recordings
-    return replace(cut(both, lips, LAYOUT), conditions=measured_audio(both))
+    return replace(cut(both, lips, LAYOUT), conditions=measured_audio(both, 16000))
 
 
 def stored_differently(
