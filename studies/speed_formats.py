@@ -2,14 +2,13 @@
 
 The library parses and stops. `read_motion` also checks the file, converts rotations and resamples.
 For SMPL-X, where parsing takes no time, SciPy also resamples the joints.
-BVH is compared only if pybvh is installed.
 """
 
 import json
 import tempfile
 import time
 import timeit
-from importlib import util
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -21,23 +20,34 @@ from biasaudit.motion.formats.bvh import bvh_text
 from biasaudit.motion.outputs import from_output
 from biasaudit.motion.reading import read_motion
 from biasaudit.motion.vocabulary import ARKIT
+from studies.record import record
+
+Reader = Callable[[Path], object]
 
 
-def seconds(function, *arguments):
-    return min(timeit.repeat(lambda: function(*arguments), timer=time.process_time, number=1, repeat=5))
+def seconds(read: Reader, path: Path) -> float:
+    return min(timeit.repeat(lambda: read(path), timer=time.process_time, number=1, repeat=5))
 
 
-def parse_csv(path):
+def parse_csv(path: Path) -> object:
     return pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(use_threads=False))
 
 
-def resample_joints(path):
+def parse_json(path: Path) -> object:
+    return np.array(json.loads(path.read_text())["weightMat"])
+
+
+def parse_bvh(path: Path) -> object:
+    return np.loadtxt(path.read_text().partition("Frame Time")[2].splitlines()[1:])
+
+
+def resample_joints(path: Path) -> object:
     joints = np.load(path)["poses"].reshape(1800, 55, 3).transpose(1, 0, 2)
     turns = (Slerp(np.arange(1800) / 30, Rotation.from_rotvec(joint)) for joint in joints)
     return [turn(np.arange(1500) / 25).as_matrix() for turn in turns]
 
 
-def main(folder):
+def main(folder: Path) -> None:
     rng = np.random.default_rng(0)
     weights = pd.DataFrame(rng.random((3600, 52)).round(6), columns=ARKIT.names)
     poses = rng.normal(0, 0.3, (7200, 165)).astype(np.float32)
@@ -47,22 +57,20 @@ def main(folder):
     content = {"exportFps": 60, "facsNames": ARKIT.names, "weightMat": weights.to_numpy().tolist()}
     (folder / "audio2face.json").write_text(json.dumps(content))
     np.savez(folder / "smplx.npz", poses=poses[:1800], expressions=poses[:1800, :100], mocap_frame_rate=30)
-    parsers = {
-        "arkit.csv": parse_csv,
-        "live-link.csv": parse_csv,
-        "audio2face.json": lambda path: np.array(json.loads(path.read_text())["weightMat"]),
-        "smplx.npz": resample_joints,
+    body = from_output({"poses": poses}, 7200 * 640)
+    (folder / "body.bvh").write_text(bvh_text(body.values, body.layout, 120))
+    cases: dict[str, tuple[str, Reader, str]] = {
+        "arkit.csv": ("ARKit CSV", parse_csv, "PyArrow, only parsing"),
+        "live-link.csv": ("Live Link Face CSV", parse_csv, "PyArrow, only parsing"),
+        "audio2face.json": ("Audio2Face JSON", parse_json, "`json` and NumPy, only parsing"),
+        "body.bvh": ("BVH, 55 joints at 120 fps", parse_bvh, "NumPy, only parsing the frames"),
+        "smplx.npz": ("SMPL-X `.npz`", resample_joints, "NumPy and SciPy's `Slerp`"),
     }
-    if util.find_spec("pybvh"):
-        import pybvh
-
-        body = from_output({"poses": poses}, 7200 * 640)
-        text = bvh_text(body.values, body.layout, 120)
-        (folder / "body.bvh").write_text(text)
-        parsers["body.bvh"] = pybvh.read_bvh_file
-    for name, parse in parsers.items():
+    lines = ["| File | CPU time | Ratio | To |", "|---|---|---|---|"]
+    for name, (title, parse, library) in cases.items():
         ours, theirs = seconds(read_motion, folder / name), seconds(parse, folder / name)
-        print(f"{name:16} {1000 * ours:5.0f} ms, {ours / theirs:5.1f} times the library")
+        lines.append(f"| {title} | {1000 * ours:.0f} ms | {ours / theirs:.1f} | {library} |")
+    record("speed_formats", "\n".join(lines))
 
 
 if __name__ == "__main__":
