@@ -39,7 +39,7 @@ smiler.trained_on = ["elsewhere"]
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     folder = tmp_path_factory.mktemp("voices")
-    return biasaudit.read_manifest(biasaudit.simulate(folder, speakers=16, clips=1, seconds=7, tracks=False))
+    return biasaudit.read_manifest(biasaudit.simulate(folder, speakers=24, clips=1, seconds=7, tracks=False))
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +57,8 @@ def evened(corpus, tmp_path_factory):
 def test_the_neutral_voice_lowers_a_leak_on_all_speakers(audited):
     result, _ = audited
     before, after = result.sources
-    assert (before.verdict, before.swap.verdict, before.leakage.speakers) == ("leak", "leak", 16)
-    assert (after.name, after.verdict, after.leakage.speakers) == ("smiler (neutralized)", "inconclusive", 16)
+    assert (before.verdict, before.swap.verdict, before.leakage.speakers) == ("leak", "leak", 24)
+    assert (after.name, after.verdict, after.leakage.speakers) == ("smiler (neutralized)", "inconclusive", 24)
     (remedy,) = result.remedies
     assert (remedy.treatment.name, remedy.outcome, remedy.price.flaws) == ("voice", "lessens", ())
     labelled, swap = remedy.gains
@@ -122,13 +122,13 @@ def test_a_saved_treatment_alone_is_held_against_its_original(audited, corpus):
 def test_a_fitted_treatment_is_audited_on_others_and_knows_whom_it_saw(evened, corpus):
     result, kept = evened
     after, (remedy,) = result.sources[1], result.remedies
-    assert (after.leakage.speakers, after.trained_speakers, remedy.fitted_speakers) == (11, 5, 5)
+    assert (after.leakage.speakers, after.trained_speakers, remedy.fitted_speakers) == (16, 8, 8)
     assert [gain.counts for gain in remedy.gains] == [True, True] and remedy.gains[1].fell
     treated = biasaudit.load_neutralized(kept, smiler)
     renamed = biasaudit.Corpus.from_arrays(
-        speakers=range(16), labels={}, waveforms=[each.waveform() for each in corpus.recordings]
+        speakers=range(24), labels={}, waveforms=[each.waveform() for each in corpus.recordings]
     )
-    assert "elsewhere" in treated.trained_on and len(treated.seen_speakers(renamed)) == 5
+    assert "elsewhere" in treated.trained_on and len(treated.seen_speakers(renamed)) == 8
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_speakers_who_could_not_be_audited_are_set_aside_first(corpus):
     assert set_aside(source, corpus, 0).speakers == corpus.speakers[:13]
     source = source.model_copy(update={"trained_on": frozenset(corpus.speakers[:2])})
     aside = set_aside(source, corpus, 0).speakers
-    assert len(aside) == 5 and aside[:2] == corpus.speakers[:2]
+    assert len(aside) == 8 and aside[:2] == corpus.speakers[:2]
 
 
 def test_what_cannot_be_treated_is_refused_at_once(corpus, tmp_path):
