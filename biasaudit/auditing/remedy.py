@@ -28,7 +28,7 @@ from biasaudit.generators.neutral.stored import check_destination
 from biasaudit.generators.neutral.student import Bands
 from biasaudit.generators.neutral.treatments import VOICE, treatment_named
 from biasaudit.generators.neutral.wrapper import Neutralized, treated
-from biasaudit.generators.source import Output, Source, collect
+from biasaudit.generators.source import Output, RunOptions, Source, collect
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.change import Scores, shift
 from biasaudit.measures.leakage.results import Judgement, Leakage, Verdict
@@ -101,7 +101,7 @@ def _asked(output: Output) -> list[Recording]:
     return [*output.recordings, *(output.swapped.recordings if output.swapped else ())]
 
 
-def _rerun(source: Source, like: Output, corpus: Corpus, settings: AuditSettings) -> Output:
+def _rerun(source: Source, like: Output, corpus: Corpus, settings: RunOptions) -> Output:
     """The source's output for the same recordings and changed voices as another's."""
     made = source.output(corpus, asked, settings) if (asked := _asked(like)) else Output(source, like.layout)
     made = replace(made, sample_rate=like.sample_rate)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from biasaudit.auditing.playback import Faces
-from biasaudit.core.results import Estimate, Finding, Frozen
+from biasaudit.core.results import Estimate, Finding, Frozen, Severity
 from biasaudit.generators.neutral.treatments import Treatment
 from biasaudit.measures.leakage.results import Leakage, Verdict
 from biasaudit.measures.results import Price
@@ -78,7 +78,7 @@ class Remedy(Frozen):
             "swap-by-construction": self.treatment.revoices,
         }
         for code in filter(codes.get, codes):
-            severity = "blocking" if code.startswith("treatment-") else "warning"
+            severity: Severity = "blocking" if code.startswith("treatment-") else "warning"
             yield Finding(code=code, severity=severity, seen="", matters="", remedy="", source=self.source)
 
 

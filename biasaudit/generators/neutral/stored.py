@@ -130,7 +130,7 @@ def _layout_file(layout: LayoutLike | None) -> tuple[str | None, str | bytes | N
     if isinstance(layout, Layout):
         return "layout.json", layout_text(layout)
     if layout is None or not declare(layout).columns:
-        return layout and str(layout), None
+        return None if layout is None else str(layout), None
     is_json = Path(layout).suffix.casefold() == ".json"
     return "layout.json" if is_json else "layout.toml", Path(layout).read_bytes()
 
