@@ -1,10 +1,10 @@
 """Identities in an audit: the speech that they all get, their verdict, and the voice swap under them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.swapped import SECONDS, UNSEEDED_SECONDS, Swapped, Twins
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.folder import Folder
+from biasaudit.generators.generator import Caller, Generator
+from biasaudit.generators.motion import same_motion
 from biasaudit.generators.source import Output, Source
 from biasaudit.measures.identities.assessment import assess_identities
 from biasaudit.measures.identities.known import fewest_utterances
@@ -42,6 +44,16 @@ FEWEST_PAIRS = 2
 MOST_PLAYED = 8
 
 
+class Plan(NamedTuple):
+    """The utterances that every identity gets."""
+
+    first: list[Recording]
+    larger: list[Recording]
+    """For a second round, if the first leaves the verdict open."""
+    repeats: int = 1
+    """How often a random generator then animates each, where the corpus is too small to average its noise."""
+
+
 def check_identities(settings: AuditSettings, generators: int) -> None:
     """Refuse identities that no generator gets, or that have no groups to compare."""
     if settings.identities and not generators:
@@ -57,9 +69,9 @@ def check_identities(settings: AuditSettings, generators: int) -> None:
 
 def announce(source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings) -> None:
     """Say how much work the identities take, before any of it."""
-    count, rounds = len(settings.identities), _rounds(source, corpus, trained_on, settings)
-    first, last = len(rounds[0]), len(rounds[-1])
-    more = f", and {count * last:,} more only if its noise leaves that open" if last > first else ""
+    count, plan = len(settings.identities), _plan(source, corpus, trained_on, settings)
+    first, most = len(plan.first), len(plan.larger) * plan.repeats
+    more = f", and up to {count * most:,} more if that leaves the verdict open" if most > first else ""
     log.info(
         "%s: %d identities on %d utterances take %d runs%s", source.name, count, first, count * first, more
     )
@@ -73,7 +85,7 @@ def judge_identities(
         return {}
     # Meshes are reduced to channels anew, since the corpus's own run may have seen only one identity.
     source = output.source.model_copy(update={"mesh_fit": None})
-    for utterances in _rounds(source, corpus, output.trained_on, settings):
+    for utterances in _rounds(source, _plan(source, corpus, output.trained_on, settings), corpus, settings):
         asked = [each.with_identity(identity) for identity in settings.identities for each in utterances]
         made = _again(source, "each identity", corpus, asked, settings)
         verdicts = _verdicts(made, utterances, settings)
@@ -109,10 +121,7 @@ def gravest_swap(
     return output, found, None
 
 
-def _rounds(
-    source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings
-) -> list[list[Recording]]:
-    """The utterances that every identity gets: a first sample, and a larger one if there is one."""
+def _plan(source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings) -> Plan:
     identities, turns = settings.identities, _in_turns(_usable(source, corpus, trained_on, settings))
     groups = max(len({each.labels[name] for each in identities}) for name in settings.attributes)
     fewest = fewest_utterances(groups, settings.margin) + 1
@@ -120,10 +129,25 @@ def _rounds(
     ends = np.cumsum([each.frames / FPS or 10 for each in turns])
     swapped = sum(take.recording.frames for take in swap.takes_for(source, corpus, trained_on)) / FPS
     totals = TIMES_THE_SWAP * 2 * (swapped or SECONDS[0]), SECONDS_IF_NOISY
-    first, second = (turns[: max(fewest, np.searchsorted(ends, total / len(identities)))] for total in totals)
+    first, larger = (turns[: max(fewest, np.searchsorted(ends, total / len(identities)))] for total in totals)
     if isinstance(source, Folder):  # Its tracks are made already, and cost nothing.
-        return [max(first, second, key=len)]
-    return [first, second] if len(second) >= 1.5 * len(first) else [first]
+        return Plan(max(first, larger, key=len), [])
+    repeats = max(int(SECONDS_IF_NOISY / len(identities) / ends[len(larger) - 1]), 1)
+    worthwhile = len(larger) >= fewest and len(larger) * repeats >= 1.5 * len(first)
+    return Plan(first, larger, repeats) if worthwhile else Plan(first, [])
+
+
+def _rounds(source: Source, plan: Plan, corpus: Corpus, settings: AuditSettings) -> Iterator[list[Recording]]:
+    yield plan.first
+    if plan.repeats > 1 and isinstance(source, Generator):
+        caller = Caller(source, settings, corpus.default_speech_model)
+        if not same_motion(*caller.recordings([plan.first[0]] * 2), strict=True):
+            yield [
+                replace(each, id=f"{each.id}, take {n}") for each in plan.larger for n in range(plan.repeats)
+            ]
+            return
+    if len(plan.larger) > len(plan.first):
+        yield plan.larger
 
 
 def _usable(
@@ -194,7 +218,9 @@ def _shared_windows(
             shared[utterance.id] = np.all([mask[: min(map(len, masks))] for mask in masks], axis=0)
     for identity in identities:
         for each in (each.with_identity(identity) for each in utterances if each.id in shared):
-            runs[replace(each, id=each.key, speaker=identity.name)] = each
+            # Repeats of one utterance get one name, so that they count as one unit.
+            name = f"{identity.name}/{each.audio_digest or each.id}"
+            runs[replace(each, id=name, speaker=identity.name)] = each
 
     def track(renamed: Recording) -> Track:
         whole, valid = made.track(runs[renamed]), shared[runs[renamed].id]

@@ -83,6 +83,12 @@ def test_a_generator_that_ignores_its_identity_passes_and_never_learns_the_label
     assert seen == {(name, "identity"): 16 + 16 * (name == "F1") for name in EIGHT.identity}
 
 
+def test_a_random_generator_that_ignores_its_identity_passes_after_a_second_round(audit):
+    unseeded = np.random.default_rng(0)
+    found = audit(smiling(lambda *_: unseeded.normal(0, 0.05))).sources[0].identities
+    assert (found.verdict, found.utterances) == ("pass", 16)
+
+
 def test_one_woman_who_smiles_and_one_man_who_does_not_fail_the_gate_and_the_baseline(audit):
     before, after = audit(ignores, TWO), audit(stereotyped, TWO)
     found = after.sources[0].identities
@@ -114,7 +120,7 @@ def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels
     corpus, table = biasaudit.read_manifest(manifest), EIGHT.assign(age=["old", "young"] * 4)
     for name in table.identity:
         (tmp_path / name).mkdir()
-        output = run(load(smiling(lambda *_, odd=int(name[1]) % 2: 0.3 * odd)), corpus, corpus.recordings)
+        output = run(load(smiling(lambda *_, name=name: 0.3 * (int(name[1]) % 2))), corpus, corpus.recordings)
         for each in corpus.recordings:
             frame = pd.DataFrame(output.track(each).values, columns=output.layout.names)
             frame.assign(time=frame.index / 25).to_csv(tmp_path / name / f"{each.id}.csv", index=False)

@@ -14,6 +14,7 @@ from biasaudit.measures.leakage.results import ALPHA
 from biasaudit.measures.leakage.stretches import Stretches
 from biasaudit.measures.leakage.summaries import summarize
 from biasaudit.measures.swap.assessment import assess_swap
+from biasaudit.measures.swap.results import FEWEST_UNITS
 from biasaudit.motion.windows import Windows
 from biasaudit.stats.ranks import Ranks
 from biasaudit.stats.sums import mean_by
@@ -43,7 +44,8 @@ def read_known(windows: Windows, even: Stretches, classes: np.ndarray, margin: f
     spread = BalancedMean.of(scores, np.zeros(len(scores), int))
     bound = spread.upper(ALPHA, 1 / groups, mid_p=True)
     interval = spread.lower(ALPHA / 2), spread.upper(ALPHA / 2, 1 / groups, mid_p=True)
-    best = Known("nearest identity", spread.mean, interval, bound, bound < 1 / groups + margin)
+    passes = bound < 1 / groups + margin and len(scores) >= FEWEST_UNITS
+    best = Known("nearest identity", spread.mean, interval, bound, passes)
     for group in range(groups if groups > 2 else 1):
         if not best.passes:
             break
@@ -58,7 +60,7 @@ def read_known(windows: Windows, even: Stretches, classes: np.ndarray, margin: f
 
 def fewest_utterances(groups: int, margin: float) -> int:
     """With fewer, not even identities that move exactly alike pass: the next utterance could differ."""
-    return math.ceil(math.log(2 * ALPHA) / math.log(1 - margin / (1 - 1 / groups)))
+    return max(math.ceil(math.log(2 * ALPHA) / math.log(1 - margin / (1 - 1 / groups))), FEWEST_UNITS)
 
 
 def window_columns(windows: Windows) -> np.ndarray:
@@ -104,11 +106,12 @@ def _side_by_side(windows: Windows, chosen: np.ndarray) -> tuple[Windows, Window
     """Each window of a chosen identity beside the same window of another. The utterance is the unit."""
     places = np.arange(len(windows)).reshape(len(chosen), -1)
     utterance = np.unique(windows.recording[places[0]], return_inverse=True)[1]
+    track = np.cumsum(np.r_[True, (np.diff(windows.start[places[0]]) <= 0) | (np.diff(utterance) != 0)])
     # The smaller side takes turns, and starts one further for each utterance, so that all weigh alike.
     turns = np.arange(max(chosen.sum(), (~chosen).sum()))[:, None]
     names = {
         "speaker": np.tile(utterance, len(turns)).astype(str),
-        "recording": (turns * len(utterance) + utterance).ravel().astype(str),
+        "recording": (turns * (len(track) + 1) + track).ravel().astype(str),
     }
 
     def side(members: np.ndarray) -> Windows:
