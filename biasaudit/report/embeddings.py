@@ -19,6 +19,7 @@ def render_embeddings(result: EmbeddingsResult, theme: Path | None = None) -> st
         "embeddings.html.j2",
         theme=theme,
         result=result,
+        opening=_gain_and_cost(result),
         tables={table.name.removeprefix("embeddings_"): table for table in embeddings_tables(result)},
         verification={stage.name: _verification(stage) for stage in result.stages},
         verdicts=verdict_plot(rows, unit="person"),
@@ -33,6 +34,24 @@ def summary_lines(result: EmbeddingsResult) -> list[str]:
     for stage in result.stages:
         lines += [f"{stage.name}: {stage.verdict}. {stage.leakage.reason}", f"  {_verification(stage)}"]
     return [*lines, *result.notes, *(f"Warning: {item.seen} {item.remedy}" for item in result.findings)]
+
+
+def _gain_and_cost(result: EmbeddingsResult) -> str:
+    """One sentence on what debiasing did to the attribute and to recognition; none for a plain audit."""
+    if result.debiasing is None:
+        return ""
+    fpr = result.stages[0].verification.headline.fpr
+    before, after = (stage.leakage.balanced_accuracy for stage in result.stages)
+    first, second = (stage.verification.at(fpr).tpr for stage in result.stages)
+    gain, cost = f"how well {result.attribute} can be read is unknown", "its cost could not be measured"
+    if before is not None and after is not None:
+        gain = f"a probe's accuracy on {result.attribute} goes from {percent(before)} to {percent(after)}"
+    if isinstance(first, Estimate) and isinstance(second, Estimate):
+        cost = (
+            f"the share of one person's pairs of images that match goes from {percent(first.value, 1)} to "
+            f"{percent(second.value, 1)} (at FPR {power_of_ten(fpr)})"
+        )
+    return f"With {result.debiasing.method}, {gain} (verdict: {result.stages[1].verdict}), and {cost}."
 
 
 def _verification(stage: Stage) -> str:

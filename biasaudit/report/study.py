@@ -13,15 +13,26 @@ from biasaudit.report.study_tables import crossed_tables, rating_tables, screeni
 from biasaudit.report.tables import LATEX, Table, stacked
 from biasaudit.studies import StudyResult
 from biasaudit.studies.headlines import headlines
+from biasaudit.studies.results.tests import GeneralClaim
 
 SYMBOL = re.compile(r"(?<![\w'])(?:[FtH](?=\(\d)|(?:p|M|SD|N|W|g|d(?=z))(?=z? [=<>]| values)|t(?= tests?\b))")
 """The statistical symbols that the APA's style sets in italics."""
+EVIDENCE = {
+    "screening-matters": "study-changes",
+    "hidden-reference": "study-screened",
+    "not-rated-together": "study-beyond",
+}
+"""For a warning's code, the place on the page that bears it out. Others rest on how the files were read."""
+
+
+def _gendered(result: StudyResult) -> bool:
+    return any(isinstance(each.gender_claim, GeneralClaim) for each in result.by_criterion)
 
 
 def _tables(result: StudyResult) -> list[Table]:
     parts = [(each.criterion, rating_tables(each, result)) for each in result.analyses]
     parts += [(each.criterion, vote_tables(each)) for each in result.preferences]
-    parts += [(each.criterion, crossed_tables(each)) for each in result.by_criterion]
+    parts += [(each.criterion, crossed_tables(each, _gendered(result))) for each in result.by_criterion]
     tests = [(test.criterion, [detection_table(test)]) for test in result.detection]
     tables = (*stacked("Criterion", [*parts, *tests], "study_"), *screening_tables(result))
     return [table for table in tables if table.rows]
@@ -46,6 +57,8 @@ def render_study(result: StudyResult, theme: Path | None = None, *, embedded: bo
         figures=plots,
         vote_figures=votes,
         headlines=headlines(result),
+        evidence={finding.code: EVIDENCE.get(finding.code, "study-notes") for finding in result.findings},
+        gendered=_gendered(result),
         typeset=_html,
     )
 

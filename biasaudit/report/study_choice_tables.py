@@ -11,13 +11,19 @@ from biasaudit.studies.results.choices import Detection, Preferences
 def vote_tables(found: Preferences) -> Iterator[Table]:
     """Those with no rows too."""
     strengths, wins = found.strengths, share("Wins")
+    counting = "A tie is half a win."
+    if found.strong:
+        counting += " A strong vote counts twice in the strengths"
+        counting += (
+            " and in the share of wins." if found.weighted_wins else ", and once in the share of wins."
+        )
     yield Table(
         "strengths",
         "Bradley-Terry strengths and Elo ratings",
         ["Condition", "Tier", "Votes", wins, "Log-strength", Column("Elo", 0)],
         [(s.condition, s.tier, s.votes, s.wins, s.log_strength, s.elo) for s in strengths],
         "The 95% intervals resample participants. Compare strengths only within a tier; a condition that is "
-        "alone in its tier has none. A lead of 400 Elo points means odds of 10 to 1.",
+        "alone in its tier has none. A lead of 400 Elo points means odds of 10 to 1. " + counting,
     )
     yield Table(
         "percentiles",
@@ -34,14 +40,14 @@ def vote_tables(found: Preferences) -> Iterator[Table]:
         ["First", "Second", "Wins", "Ties", "Losses", "For first", "For second", P, HOLM],
         [tuple(dict(pair).values()) for pair in found.head_to_head],
         "Wins, ties and losses count the first's votes. For first and For second count participants whose "
-        "votes favored that side, and p is their sign test.",
+        f"votes favored that side{' (a strong one as two)' if found.strong else ''}. p is their sign test.",
     )
     yield Table(
         "wins_by_gender",
         "Share of wins by speaker gender",
         ["Condition", "Speakers", wins],
         [(s.condition, *won) for s in strengths for won in s.wins_by_gender.items()],
-        "These describe the scenes that were voted on, and depend on each condition's opponents.",
+        "These describe the scenes that were voted on, and depend on each condition's opponents. " + counting,
     )
 
 

@@ -70,7 +70,7 @@ def paired_plot(analysis: Analysis, scale: Interval, name: str) -> Figure:
         }
     caption = (
         f"Criterion: {analysis.criterion}. Each point is a participant's mean"
-        + ", and a line joins one participant's points" * bool(analysis.pairs)
+        + (", and a line joins one participant's points" if analysis.pairs else "")
         + ". Boxes span the quartiles; black marks are means with 95% intervals."
     )
     return Figure(name, by_condition, caption, height=400, label="All speakers", views=views)

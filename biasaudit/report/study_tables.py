@@ -49,7 +49,9 @@ def _descriptive(analysis: Analysis, result: StudyResult) -> Iterator[Table]:
         "Means with 95% intervals, and Shapiro-Wilk in each cell",
         ["Condition", "Speakers", "Participants", "Mean", "sd", Column("W", 3), P],
         [(*_cell(cell), *_normality(cell.normality)) for cell in analysis.cells],
-        "The intervals include differences between participants: compare conditions by the paired tests.",
+        "The intervals include differences between participants: compare conditions by the paired tests."
+        if any(each.comparisons("conditions") and not each.between_participants for each in result.analyses)
+        else "",
     )
     yield Table(
         "participant_groups",
@@ -83,19 +85,20 @@ def _normality(test: Normality | NotApplicable) -> tuple[Cell, Cell]:
 
 def _anova(name: str, rows: Sequence[AnovaRow], of: str = "", groups: bool = False) -> Table:
     columns = [Column("ε", 3), Column("p (GG)", kind="p"), Column("Partial η²", 3), Column("Gen. η²", 3)]
+    note = "It speaks of the rated clips only. GG: Greenhouse-Geisser corrected. Gen.: generalized."
+    if groups:
+        columns.append(Column("Test"))
+        note += " Welch's and Box's tests let the groups of participants differ in variance."
     return Table(
         name,
         ("ANOVA" if groups else "Repeated-measures ANOVA") + of,
-        ["Effect", "N", *F_TEST, *columns, *["Test"] * groups],
+        ["Effect", "N", *F_TEST, *columns],
         [
             (*_row(r), r.p, r.epsilon, r.p_corrected, r.partial_eta_squared, r.generalized_eta_squared)
-            + (r.test,) * groups
+            + ((r.test,) if groups else ())
             for r in rows
         ],
-        "It speaks of the rated clips only. GG: Greenhouse-Geisser, applied whatever Mauchly's test says. "
-        "Gen.: generalized."
-        + " Welch's and Box's tests let the groups of participants differ in variance."
-        * groups,
+        note,
     )
 
 
@@ -180,7 +183,8 @@ def _comparisons(analysis: Analysis) -> Iterator[Table]:
 
 
 def _margin(analysis: Analysis, margin: Margin) -> Table:
-    ps = Column("p, no worse", kind="p"), Column("p, equivalent", kind="p")
+    ps = Column("p, no worse", kind="p"), Column("p, equivalent", kind="p"), Column("p, worse", kind="p")
+    default = " The margin is a default, 5% of the scale: state your own before you cite these."
     return Table(
         "margin",
         f"No worse than, and equivalent, within a margin of {margin.points:g}",
@@ -194,14 +198,13 @@ def _margin(analysis: Analysis, margin: Margin) -> Table:
                 Estimate(value=t.difference, interval=t.interval_90),
                 t.p_no_worse_holm,
                 t.p_equivalent_holm,
+                t.p_worse_holm,
                 t.outcome,
             )
             for t in analysis.margin_tests
         ],
         "Condition minus reference, with an uncorrected 90% interval, for the rated clips. The one-sided p "
-        "values are Holm corrected within a criterion."
-        + " The margin is a default, 5% of the scale: state your own before you cite these."
-        * (not margin.stated),
+        f"values are Holm corrected within a criterion.{'' if margin.stated else default}",
     )
 
 
@@ -217,7 +220,8 @@ def _mixed(analysis: Analysis) -> Iterator[Table]:
         yield contrast_table("mixed_contrasts", "Contrasts of the mixed model", model.contrasts)
 
 
-def crossed_tables(found: Analysis | Preferences) -> Iterator[Table]:
+def crossed_tables(found: Analysis | Preferences, gendered: bool) -> Iterator[Table]:
+    """With `gendered`, some criterion of the study has a claim about speaker gender."""
     tests = [found.new_scenes] if isinstance(found.new_scenes, CrossedTest) else []
     if isinstance(claim := found.gender_claim, GeneralClaim):
         tests += claim.tests
@@ -226,10 +230,10 @@ def crossed_tables(found: Analysis | Preferences) -> Iterator[Table]:
         yield contrast_table("crossed_contrasts", title, claim.contrasts, note)
     yield Table(
         "crossed",
-        "Effects with crossed participant and scene effects",
-        ["Effect", *F_TEST, HOLM],
-        [(_effect(t), t.F, t.df1, t.df2, t.p, t.p_holm) for t in tests],
-        "Holm's correction is over all the tests of speaker gender in the study.",
+        "Effects with participants and scenes both taken as samples",
+        ["Effect", *F_TEST, HOLM, "Test"],
+        [(_effect(t), t.F, t.df1, t.df2, t.p, t.p_holm, t.method) for t in tests],
+        "Holm's correction is over all the tests of speaker gender in the study." if gendered else "",
     )
 
 

@@ -8,14 +8,14 @@ from biasaudit.core.errors import counted, listing
 from biasaudit.core.results import NotApplicable
 from biasaudit.studies.anova import main_anova
 from biasaudit.studies.cells import describe_cells
-from biasaudit.studies.crossed import effect_on_new_scenes, gender_claims, planning_variances
+from biasaudit.studies.crossed import effect_on_new_scenes, gender_claims, min_f_prime, planning_variances
 from biasaudit.studies.design import NoWorse
 from biasaudit.studies.inference import listing_statement, varies
 from biasaudit.studies.margins import margin_tests
 from biasaudit.studies.mixed import mixed_model
 from biasaudit.studies.pairs import compare_groups, compare_pairs, friedman_tests, kruskal_wallis
 from biasaudit.studies.panels import Panel
-from biasaudit.studies.results.ratings import Analysis
+from biasaudit.studies.results.ratings import Analysis, MixedModel
 from biasaudit.studies.results.tests import GeneralClaim
 
 
@@ -58,16 +58,16 @@ def _gaps(whole: Panel, part: Panel, participants: Collection[str]) -> list[str]
     elif absent.any():
         examples = [
             f"{part.participants[p]} for {part.conditions[c]}"
-            + f" on {part.scenes[s]}" * (len(part.scenes) > 1)
+            + (f" on {part.scenes[s]}" if len(part.scenes) > 1 else "")
             for p, s, c in np.argwhere(absent)[:3]
         ]
         statements.append(
             f"Missing: {absent.sum():,} of {counted(absent.sum() + part.rated.sum(), 'rating')} "
-            f"({'such as ' * bool(absent.sum() > len(examples))}{'; '.join(examples)}). Nothing is filled "
+            f"({'such as ' if absent.sum() > len(examples) else ''}{'; '.join(examples)}). Nothing is filled "
             "in: each mean is over the ratings that were given."
         )
-    if len(part.groups) > 1 and not part.compared_groups and not part.pooled:
-        statements.append("Speaker gender is not in the ANOVA: most participants rated only some genders.")
+    if len(part.groups) > 1 and not part.compared_groups and not part.paged:
+        statements.append("Speaker gender is not in the ANOVA: conditions were seldom rated in every gender.")
     return statements
 
 
@@ -92,7 +92,7 @@ def _analyze(
         "scenes": panel.scenes,
         "participants": len(panel.participants),
         "ratings": int(panel.rated.sum()),
-        "same_scenes": not panel.pooled,
+        "same_scenes": not panel.uneven,
         "between_participants": panel.between,
         "cells": describe_cells(panel, {group: panel.means_of(group) for group in (None, *panel.groups)}),
         "participant_group_cells": describe_cells(panel, panel.means_by_participant_group),
@@ -114,11 +114,18 @@ def _analyze(
         "group_pairs": compare_groups(panel, statements),
         "friedman": friedman_tests(panel),
         "kruskal_wallis": kruskal_wallis(panel),
-        "margin_tests": margin_tests(panel, plan, margin, statements),
         "mixed": mixed_model(panel),
         "new_scenes": effect_on_new_scenes(panel),
         "variances": planning_variances(panel),
     }
     if isinstance(mixed := tested["mixed"], NotApplicable) and not panel.complete:
         statements.append(f"There is no mixed model: {mixed.not_applicable}.")
-    return Analysis.model_validate({**described, **tested, "statements": statements})
+    elif isinstance(mixed, MixedModel) and (few := [c for c in panel.conditions if c not in mixed.means]):
+        statements.append(f"The mixed model leaves out {listing(few)}, which too few participants rated.")
+    analysis = Analysis.model_validate({**described, **tested, "statements": statements})
+    margins = margin_tests(panel, plan, margin, statements, analysis.leading_model)
+    crossed = panel.rated.any(axis=0).all()
+    new_scenes = analysis.new_scenes if crossed else min_f_prime(panel, analysis.condition_test)
+    return analysis.model_copy(
+        update={"margin_tests": margins, "new_scenes": new_scenes, "statements": tuple(statements)}
+    )

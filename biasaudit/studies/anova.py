@@ -23,7 +23,7 @@ from biasaudit.studies.results.tests import EFFECT_NAMES, Effect
 FACTORS = ("condition", "speaker_gender", "scene", "participant_group")
 FEWEST_IN_GROUP = 2
 MOST_SCENE_CELLS = 400
-Rows = tuple[AnovaRow, ...]
+AnovaTable = tuple[AnovaRow, ...]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class GroupLayout:
     """The number of levels of each factor."""
 
 
-def main_anova(panel: Panel, statements: list[str]) -> tuple[Rows, Rows, Normality | NotApplicable]:
+def main_anova(
+    panel: Panel, statements: list[str]
+) -> tuple[AnovaTable, AnovaTable, Normality | NotApplicable]:
     """The ANOVA of the participants' means per cell, that by scene, and Shapiro-Wilk on the residuals."""
     layout = _layout(panel, statements)
     if layout is None or not (layout.between or layout.groups[0].shape[1] > 1):
@@ -51,7 +53,7 @@ def main_anova(panel: Panel, statements: list[str]) -> tuple[Rows, Rows, Normali
     return tuple(filter(None, rows.values())), by_scene, normality(_residuals(layout))
 
 
-def _scene_anova(panel: Panel) -> Rows:
+def _scene_anova(panel: Panel) -> AnovaTable:
     """Condition by scene, which shows whether the conditions rank alike on every scene."""
     _, scenes, conditions = panel.scores.shape
     complete = panel.rated.all(axis=(1, 2))
@@ -69,10 +71,10 @@ def _scene_anova(panel: Panel) -> Rows:
 
 def _layout(panel: Panel, statements: list[str]) -> GroupLayout | None:
     """The complete participants, grouped by each factor between them that leaves enough in every group."""
-    if panel.pooled:
+    if panel.paged:
         statements.append(
-            "There is no ANOVA: the conditions were rated on different scenes, so their means cannot be "
-            "compared. Pairs are compared on the scenes where a participant rated both."
+            "The conditions were rated on different scenes, so the mixed model takes the place of the ANOVA. "
+            "Paired tests use the scenes on which a participant rated both."
         )
         return None
     labels = _between_factors(panel)
@@ -102,10 +104,11 @@ def _layout(panel: Panel, statements: list[str]) -> GroupLayout | None:
         statements.append("There is no ANOVA: it needs three participants with a rating in every cell.")
         return None
     if lacking := [name for name, whole in zip(panel.participants, kept, strict=True) if not whole]:
+        reason = "with no rating in some cell" + (", or alone in a condition" if between else "")
+        others = "" if between else " Each paired test takes all who rated both of its cells."
         statements.append(
-            f"The ANOVA leaves out {counted(len(lacking), 'participant')} with no rating in some cell"
-            + f"{', or alone in a condition' * bool(between)} ({listing(lacking)})."
-            + " Each paired test takes all who rated both of its cells." * (not between)
+            f"The ANOVA leaves out {counted(len(lacking), 'participant')} {reason} "
+            f"({listing(lacking)}).{others}"
         )
     groups = [values[kept][cell == index] for index in range(cell.max() + 1)]
     return GroupLayout(panel.criterion, groups, between, within)

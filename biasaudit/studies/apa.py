@@ -77,13 +77,20 @@ def series(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])}, and {items[-1]}"
 
 
-def family(opening: str, ps: Sequence[float], findings: str) -> Iterator[str]:
-    """A sentence on a family of comparisons, if it has any. `findings` spells out the significant ones."""
+def family(opening: str, ps: Sequence[float], findings: str, pairs: int = 0) -> Iterator[str]:
+    """A sentence on a family of comparisons, if it has any. `findings` spells out the significant ones.
+
+    `pairs` is the number there could be, so that the sentence can say if some were not tested.
+    """
+    if len(ps) < pairs:
+        opening += f", which covered {len(ps):,} of the {pairs:,} pairs"
     rest = [p for p in ps if p >= ALPHA]
-    smallest = f"{'smallest ' * (len(rest) > 1)}{p_value(min(rest, default=1))}"
+    smallest = ("smallest " if len(rest) > 1 else "") + p_value(min(rest, default=1))
     if (found := len(ps) - len(rest)) > MOST_SPELLED_OUT:
         yield f"{opening}, {found} of the {len(ps)} differences tested were significant."
+    elif found and rest:
+        yield f"{opening}, {findings}; no other tested difference was significant ({smallest})."
     elif found:
-        yield f"{opening}, {findings}{f'; no other difference was significant ({smallest})' * bool(rest)}."
+        yield f"{opening}, {findings}."
     elif ps:
         yield f"{opening}, no difference was significant ({smallest})."

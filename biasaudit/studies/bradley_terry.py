@@ -17,7 +17,7 @@ NUMBERS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairedConditions:
     """The pairs of conditions that were compared. Wins are (..., pairs, 2): the first's and the second's."""
 
     first: np.ndarray

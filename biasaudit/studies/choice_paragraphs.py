@@ -1,5 +1,6 @@
 """The paragraphs of studies in which participants choose: pairwise votes, and telling a reference apart."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from biasaudit.core.errors import counted
@@ -11,12 +12,12 @@ from biasaudit.studies.results.tests import ALPHA, CrossedTest, GeneralClaim
 
 
 def vote_methods(preferences: Sequence[Preferences]) -> Iterator[str]:
-    strong = " and a strong vote as two votes" * any(found.strong for found in preferences)
+    strong = " and a strong vote as two votes" if any(found.strong for found in preferences) else ""
     yield f"We fitted a Bradley-Terry model, counting a tie as half a win for each side{strong}."
     yield "Elo ratings are 1000 + 400 × log-strength / ln 10."
     if resamples := [found.resamples for found in preferences if found.resamples]:
         yield (
-            f"Standard errors and t intervals come from {'at least ' * (len(set(resamples)) > 1)}"
+            f"Standard errors and t intervals come from {'at least ' if len(set(resamples)) > 1 else ''}"
             f"{min(resamples):,} resamples of participants, and describe the clips that were voted on. The p "
             "values of comparisons are Holm corrected, with α = .05, and the intervals are not."
         )
@@ -26,7 +27,8 @@ def vote_paragraph(found: Preferences, *, simulated: bool) -> str:
     """The results for the clips that were voted on, then what holds beyond them, a line each."""
     votes = counted(found.votes, "simulated vote" if simulated else "vote")
     ties = f"{found.ties:,} {'was a tie' if found.ties == 1 else 'were ties'}"
-    votes += f" on {apa.name(found.criterion)}" * (found.criterion != DEFAULT_CRITERION)
+    if found.criterion != DEFAULT_CRITERION:
+        votes += f" on {apa.name(found.criterion)}"
     opening = f"{counted(found.participants, 'participant')} gave {votes}, of which {ties}."
     parts = ([opening, *_ratings(found), *_comparisons(found)], list(_beyond_the_clips(found)))
     return "\n".join(" ".join(sentences) for sentences in parts if sentences)
@@ -79,7 +81,7 @@ def _comparisons(found: Preferences) -> Iterator[str]:
     significant = [test for test in found.contrasts if test.p_holm < ALPHA]
     shown += [f"{' was preferred to '.join(t.ranked)} (log-strength {apa.t_test(t)})" for t in significant]
     ps = [pair.p_holm for pair in found.across_tiers] + [test.p_holm for test in found.contrasts]
-    return apa.family("In comparisons of pairs", ps, "; ".join(shown))
+    return apa.family("In comparisons of pairs", ps, "; ".join(shown), math.comb(len(found.strengths), 2))
 
 
 def _beyond_the_clips(found: Preferences) -> Iterator[str]:

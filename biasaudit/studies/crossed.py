@@ -8,6 +8,9 @@ P + S - E. For complete ratings these are the classic mean squares, and the test
 Satterthwaite's degrees of freedom. Each gender has its own scene variance, as in Welch's test, and the
 degrees of freedom shrink by the Greenhouse-Geisser epsilon. With missing ratings, the same three parts come
 from each participant's share in the mean of each stimulus.
+
+Where conditions have scenes of their own, the effect of condition gets Clark's min F' instead, a lower bound
+of the quasi-F that needs only a test by participants and a test by scenes.
 """
 
 from collections import Counter
@@ -17,6 +20,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from biasaudit.core.results import NotApplicable
@@ -29,10 +33,11 @@ from biasaudit.studies.inference import (
     difference,
     effective_df,
     mean_of_present,
+    varies,
 )
 from biasaudit.studies.names import ordered
 from biasaudit.studies.panels import Panel
-from biasaudit.studies.results.ratings import Variances
+from biasaudit.studies.results.ratings import AnovaRow, MixedModel, Variances
 from biasaudit.studies.results.tests import ALPHA, FEWEST_SCENES, Contrast, CrossedTest, Effect, GeneralClaim
 
 OFFSET_ROUNDS = 20
@@ -75,9 +80,30 @@ def effect_on_new_scenes(panel: Panel) -> CrossedTest | NotApplicable:
     return effect_of_condition(summarize(panel), _unit(panel))
 
 
+def min_f_prime(panel: Panel, by_participant: AnovaRow | MixedModel | None) -> CrossedTest | NotApplicable:
+    """Combine the test of conditions by participants with Brown and Forsythe's test of the scenes' means."""
+    from statsmodels.stats.oneway import anova_oneway
+
+    means = pd.DataFrame(mean_of_present(panel.scores, axis=0))
+    means = means.groupby(list(panel.speakers)).mean() if _unit(panel) == "speaker" else means
+    groups = [means[condition].dropna() for condition in means]
+    if by_participant is None or min(map(len, groups)) < 2:
+        return NotApplicable(not_applicable=f"it needs an overall test, and two {_unit(panel)}s a condition")
+    if not any(varies(group.to_numpy()) for group in groups):
+        return NotApplicable(not_applicable="the scenes do not vary")
+    by_scene = anova_oneway(groups, use_var="bf")
+    epsilon = by_participant.epsilon if isinstance(by_participant, AnovaRow) else 1
+    f1, f2 = max(by_participant.F, NEGLIGIBLE), max(by_scene.statistic, NEGLIGIBLE)
+    f, df1 = f1 * f2 / (f1 + f2), min(by_participant.df1 * epsilon, by_scene.df_num)
+    df2 = (f1 + f2) ** 2 / (f1**2 / by_scene.df_denom + f2**2 / (by_participant.df2 * epsilon))
+    return CrossedTest(
+        effect="condition", F=f, df1=df1, df2=df2, p=special.fdtrc(df1, df2, f), method="min F′"
+    )
+
+
 def effect_of_condition(stimuli: Stimuli, unit: Unit) -> CrossedTest | NotApplicable:
     if (sizes := np.bincount(stimuli.group)).min() < 2:
-        each = " of each speaker gender" * (len(sizes) > 1)
+        each = " of each speaker gender" if len(sizes) > 1 else ""
         return NotApplicable(not_applicable=f"it needs two {unit}s{each}")
     test = crossed_test("condition", stimuli, average(len(sizes)), contrasts(stimuli.means.shape[1]))
     return test or NotApplicable(not_applicable="the differences do not vary")

@@ -14,6 +14,8 @@ from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.tables import read_text
 
 VERSION = 1
+WITHHELD = "COPY THE IDS FROM YOUR OWN DESIGN"
+"""What a starter design writes in the place of participants' ids."""
 
 
 def _as_list(value: object) -> object:
@@ -84,6 +86,7 @@ class Screening(Section):
     hidden_reference: Action = "flag"
     reference: Name | None = None
     """The condition that is the hidden reference."""
+    mid_anchor: Name | None = None
     exclude: Names = ()
 
 
@@ -109,6 +112,8 @@ class Design(Section):
     trials: Names = ()
     skip_trials: Names = ()
     skip_conditions: Names = ()
+    sheet: Name | None = None
+    """The sheet of a workbook that holds the ratings."""
     pages: Names = ()
     """The types of page that hold ratings, in jsPsych and pymushra."""
     columns: Columns = Columns()
@@ -126,6 +131,8 @@ class Design(Section):
     def _consistent(self) -> Self:
         if self.scale and self.scale[0] >= self.scale[1]:
             raise ValueError("scale must give its lower end first, such as [0, 100]")
+        if any(WITHHELD in names for names in (self.screening.exclude, *self.skip_rows.values())):
+            raise ValueError(f"replace {WITHHELD!r} by the ids of the participants to leave out")
         for section in ("criteria", "conditions", "scenes", "answers", "choices"):
             names = [fold(name) for name in getattr(self, section)]
             if twice := sorted({name for name in names if names.count(name) > 1}):

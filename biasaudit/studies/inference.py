@@ -14,7 +14,7 @@ NEGLIGIBLE = 1e-9
 """Spread under this many points is rounding, not variation."""
 FEWEST_COMPLETE = 3
 """Participants with a rating in every cell that an ANOVA or Friedman's test needs."""
-ALL_PAIRS_UP_TO = 50
+ALL_PAIRS_UP_TO = 100
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,12 @@ def listed_pairs(values: np.ndarray) -> list[tuple[int, int]]:
 
 def listing_statement(conditions: int) -> list[str]:
     """What a reader needs to know where `listed_pairs` makes a choice."""
+    if conditions <= ALL_PAIRS_UP_TO:
+        return []
     return [
         f"With more than {ALL_PAIRS_UP_TO} conditions, each is compared only with its neighbors in the "
         f"ranking and with the highest. Each p is corrected for all {math.comb(conditions, 2):,} pairs."
-    ] * (conditions > ALL_PAIRS_UP_TO)
+    ]
 
 
 def present(values: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ from scipy import special
 
 from biasaudit.core.errors import InputError, listing
 from biasaudit.stats.corrections import corrected
-from biasaudit.stats.intervals import t_interval
+from biasaudit.stats.intervals import t_interval, t_quantile
 from biasaudit.studies.design import Design, NoWorse, fold
-from biasaudit.studies.inference import differences, paired, present, unpaired
+from biasaudit.studies.inference import Difference, differences, paired, present, unpaired
 from biasaudit.studies.panels import Panel
-from biasaudit.studies.results.ratings import Margin, MarginTest
+from biasaudit.studies.results.ratings import Margin, MarginTest, MixedModel
 from biasaudit.studies.results.tests import ALPHA, Interval
 
 DEFAULT_SHARE = 0.05
@@ -43,17 +43,20 @@ def planned_pairs(design: Design, panels: Sequence[Panel]) -> NoWorse:
             raise InputError(f"[no_worse] in the design compares {first} with itself. Name two conditions.")
         if not any(set(pair) <= conditions for conditions in sets):
             raise InputError(
-                f"[no_worse] in the design compares {first} with {second}, which were never rated together "
+                f"[no_worse] in the design compares {first} with {second}, which share no criterion "
                 "in the trials that are analyzed. Remove the pair."
             )
     return design.no_worse.model_copy(update={"pairs": tuple(dict.fromkeys(pairs))})
 
 
-def margin_tests(panel: Panel, plan: NoWorse, margin: float, statements: list[str]) -> tuple[MarginTest, ...]:
+def margin_tests(
+    panel: Panel, plan: NoWorse, margin: float, statements: list[str], model: MixedModel | None = None
+) -> tuple[MarginTest, ...]:
     """The planned pairs, over all scenes and within each gender; with no plan, every pair over all scenes.
 
     An unplanned pair puts the lower-rated condition first. That it is no worse is then the harder of the two
-    one-sided tests, so choosing the direction from the data costs nothing.
+    one-sided tests, so choosing the direction from the data costs nothing. With a `model`, the differences
+    over all scenes are its contrasts.
     """
     sign = 1 if plan.higher_is_better else -1
     index = {fold(name): position for position, name in enumerate(panel.conditions)}
@@ -64,11 +67,12 @@ def margin_tests(panel: Panel, plan: NoWorse, margin: float, statements: list[st
     else:
         wanted = [(first, second, None) for first, second in panel.pairs]
     family = len(wanted) if plan.pairs else math.comb(len(index), 2)
-    tests, untested = [], []
+    tests, untested, estimates = [], [], _estimates(model) if model else {}
     for first, second, group in wanted:
         sides, names = panel.sides(group), (panel.conditions[first], panel.conditions[second])
-        both = sides[first], sides[second]
-        if not (found := unpaired(*map(present, both)) if panel.between else paired(differences(*both))):
+        both, modeled = (sides[first], sides[second]), model is not None and group is None
+        found = unpaired(*map(present, both)) if panel.between else paired(differences(*both))
+        if not (found := estimates.get(names) if modeled else found):
             untested.append(f"{names[0]} and {names[1]} ({group or 'all'})")
             continue
         gap = found.estimate
@@ -90,14 +94,27 @@ def margin_tests(panel: Panel, plan: NoWorse, margin: float, statements: list[st
                 p_equivalent=max(no_worse, no_better),
                 p_equivalent_holm=1,
                 outcome="not shown",
-                welch_df=found.df if panel.between else None,
+                p_worse_holm=special.stdtr(found.df, above),
+                welch_df=found.df if panel.between or modeled else None,
             )
         )
     if plan.pairs and untested:
         statements.append(f"No test of the margin, for lack of differences that vary: {listing(untested)}.")
-    for p, outcome in (("p_no_worse", "no worse"), ("p_equivalent", "equivalent")):  # The stronger is last.
+    tests = corrected(tests, family, p="p_worse_holm", into="p_worse_holm")
+    for p in ("p_no_worse", "p_equivalent"):
+        tests = corrected(tests, family, p=p, into=f"{p}_holm")
+    for p, outcome in (("p_worse", "worse"), ("p_no_worse", "no worse"), ("p_equivalent", "equivalent")):
         tests = [
-            test.model_copy(update={"outcome": outcome}) if getattr(test, f"{p}_holm") < ALPHA else test
-            for test in corrected(tests, family, p=p, into=f"{p}_holm")
+            t.model_copy(update={"outcome": outcome}) if getattr(t, f"{p}_holm") < ALPHA else t for t in tests
         ]
     return tuple(tests)
+
+
+def _estimates(model: MixedModel) -> dict[tuple[str, str], Difference]:
+    """The model's difference of each pair of conditions, in both directions."""
+    estimates = {}
+    for test in model.contrasts:
+        rest = (test.interval[1] - test.difference) / t_quantile(test.df), test.df, model.participants
+        estimates[test.first, test.second] = Difference(test.difference, *rest)
+        estimates[test.second, test.first] = Difference(-test.difference, *rest)
+    return estimates

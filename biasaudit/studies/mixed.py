@@ -7,7 +7,7 @@ ratings that gives exactly the paired t tests and the Greenhouse-Geisser F.
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -19,7 +19,6 @@ from biasaudit.studies.panels import Panel
 from biasaudit.studies.results.ratings import MixedModel
 
 FEWEST_RATERS = 3
-MOST_FIXED_SCENES = 200
 MOST_RATINGS_EACH = 2000
 PARTICIPANTS_FOR_VARIANCES = 60
 """The variances only set the weights, so this many participants estimate them well enough."""
@@ -38,17 +37,26 @@ class _Ratings:
 
 
 def mixed_model(panel: Panel) -> MixedModel | NotApplicable:
-    """Fixed effects of condition and scene; random ones of participant, alone and by condition and scene."""
-    raters = panel.rated.any(axis=1).sum(axis=0)
-    if obstacle := _obstacle(panel, raters):
-        return NotApplicable(not_applicable=obstacle)
-    size = len(panel.conditions)
-    scenes = _scenes_can_be_fixed(panel.rated.sum(axis=0) > 0)
-    if panel.pooled and not scenes:
-        return NotApplicable(not_applicable="no chain of shared scenes links all the conditions")
+    """Fixed effects of condition and scene; random ones of participant, alone and by condition and scene.
+
+    Scenes have effects only where they link the conditions. A condition with too few raters is left out.
+    """
+    if panel.complete:
+        return NotApplicable(not_applicable="the design is complete")
+    enough = panel.rated.any(axis=1).sum(axis=0) >= FEWEST_RATERS
+    if enough.sum() < 2:
+        return NotApplicable(not_applicable=f"it needs two conditions with {FEWEST_RATERS} participants each")
+    if panel.rated.sum(axis=(1, 2)).max() > MOST_RATINGS_EACH:
+        return NotApplicable(
+            not_applicable=f"a participant gave over {MOST_RATINGS_EACH:,} ratings, the limit"
+        )
+    panel = replace(panel, scores=np.where(enough, panel.scores, np.nan)).of(panel.participants)
+    raters, size, scenes = panel.rated.any(axis=1).sum(axis=0), len(panel.conditions), panel.linked
     random = ["participant"]
-    random += ["participant × condition"] * bool(not panel.between and panel.rated.sum(axis=1).max() > 1)
-    random += ["participant × scene"] * bool(panel.together and panel.rated.any(axis=2).sum(axis=1).max() > 1)
+    if not panel.between and panel.rated.sum(axis=1).max() > 1:
+        random.append("participant × condition")
+    if panel.rated.sum(axis=2).max() > 1 and panel.rated.any(axis=2).sum(axis=1).max() > 1:
+        random.append("participant × scene")
     people = [_participant(scores, scenes, random) for scores in panel.scores]
     try:
         means, covariance = _jackknife(people, _variance_ratios(people, random), size)
@@ -63,15 +71,16 @@ def mixed_model(panel: Panel) -> MixedModel | NotApplicable:
     tests = []
     pairs = listed_pairs(means)
     for i, j in pairs:
-        shared = not panel.together or (panel.rated[:, :, i] & panel.rated[:, :, j]).any()
-        if shared and (variance := covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]) > NEGLIGIBLE:
+        if (variance := covariance[i, i] + covariance[j, j] - 2 * covariance[i, j]) > NEGLIGIBLE:
             names = panel.conditions[i], panel.conditions[j]
             df = min(raters[i], raters[j]) - 1
             tests.append(contrast("conditions", None, *names, means[i] - means[j], variance**0.5, df))
+    fixed = "condition and scene" if scenes else "condition"
     return MixedModel(
         ratings=panel.rated.sum(),
         participants=len(people),
-        terms=f"fixed effects of condition{' and scene' * scenes}; random effects of {', '.join(random)}",
+        terms=f"fixed effects of {fixed}; random effects of {', '.join(random)}",
+        scene_effects=scenes,
         F=f,
         df1=df1,
         df2=df2,
@@ -81,35 +90,12 @@ def mixed_model(panel: Panel) -> MixedModel | NotApplicable:
     )
 
 
-def _obstacle(panel: Panel, raters: np.ndarray) -> str | None:
-    if panel.complete:
-        return "the design is complete"
-    if len(panel.conditions) < 2:
-        return "there is one condition"
-    if raters.min() < FEWEST_RATERS:
-        return f"fewer than {FEWEST_RATERS} participants rated {panel.conditions[raters.argmin()]}"
-    if panel.rated.sum(axis=(1, 2)).max() > MOST_RATINGS_EACH:
-        return f"a participant gave more ratings than the limit of {MOST_RATINGS_EACH:,}"
-    if panel.pooled and len(panel.scenes) > MOST_FIXED_SCENES:
-        return f"there are more scenes than the limit of {MOST_FIXED_SCENES}"
-    return None
-
-
-def _scenes_can_be_fixed(present: np.ndarray) -> bool:
-    """Whether shared scenes link all conditions, so that scene effects can be told from theirs."""
-    scenes, conditions = present.shape
-    if not 1 < scenes <= MOST_FIXED_SCENES:
-        return False
-    linked = present.T.astype(float) @ present
-    return bool(np.linalg.matrix_rank(np.diag(linked.sum(axis=1)) - linked) == conditions - 1)
-
-
 def _participant(scores: np.ndarray, scenes: bool, random: list[str]) -> _Ratings:
     scene, condition = np.nonzero(~np.isnan(scores))
-    columns = np.stack([condition, scores.shape[1] + scene][: 1 + scenes], axis=1)
+    columns = np.stack([condition, scores.shape[1] + scene] if scenes else [condition], axis=1)
     fixed = sparse.csr_array(
         (np.ones(columns.size), columns.ravel(), np.arange(len(scene) + 1) * columns.shape[1]),
-        shape=(len(scene), scores.shape[1] + scenes * len(scores)),
+        shape=(len(scene), scores.shape[1] + (len(scores) if scenes else 0)),
     )
     levels = {"participant": 0 * scene, "participant × condition": condition, "participant × scene": scene}
     return _Ratings(scores[scene, condition], fixed, {name: levels[name] for name in random})

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import special, stats
 
-from biasaudit.core.errors import listing
+from biasaudit.core.errors import counted, listing
 from biasaudit.stats.corrections import corrected
 from biasaudit.stats.effects import hedges_g
 from biasaudit.studies.inference import (
@@ -78,7 +78,8 @@ def compare_pairs(panel: Panel, statements: list[str]) -> tuple[PairTest, ...]:
         tests += family.corrected(own, "wilcoxon_p", impossible)
     if few:
         statements.append(
-            f"No paired test, as fewer than two participants rated both together: {listing(few)}."
+            f"No paired test for {counted(len(few), 'pair')}, as fewer than two participants rated both: "
+            f"{listing(few, 3)}."
         )
     if flat:
         statements.append(f"No paired test, as they differ alike for every participant: {listing(flat)}.")
@@ -124,7 +125,7 @@ def compare_groups(panel: Panel, statements: list[str]) -> tuple[GroupTest, ...]
 def friedman_tests(panel: Panel) -> tuple[Friedman, ...]:
     """Between conditions, over all scenes and within each gender, where there is anything to rank."""
     tests = []
-    for group in () if panel.pooled else (None, *panel.compared_groups):
+    for group in () if panel.paged else (None, *panel.compared_groups):
         means = panel.means_of(group).round(DECIMALS)
         means = means[~np.isnan(means).any(axis=1)]
         if len(means) >= FEWEST_COMPLETE and varies(means.T):
@@ -197,7 +198,7 @@ def _families(panel: Panel, *, between: bool) -> Iterator[_Family]:
     if panel.gender_between == between:
         genders = panel.compared_groups
         yield within_conditions("genders_within_condition", {name: panel.means_of(name) for name in genders})
-    if between and not panel.pooled:
+    if between and not panel.paged:
         yield within_conditions("participant_groups_within_condition", panel.means_by_participant_group)
 
 

@@ -1,4 +1,4 @@
-"""Ratings as arrays, split so that only what was rated together is compared."""
+"""The ratings of each criterion as an array, and what its gaps say about the design."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 from scipy import special
+from scipy.sparse import csgraph
 
 from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.studies.design import Design
@@ -17,11 +18,12 @@ from biasaudit.studies.names import DEFAULT_CRITERION, ordered
 from biasaudit.studies.remarks import Remarks
 
 MOST_SETS = 4
-"""With more sets of conditions than this, trials are pooled and compared page by page."""
+"""Trials with more sets of conditions than this are analyzed as one."""
 UNEVEN_SHARE = 0.5
 UNEVEN_P = 0.01
 MOST_ENTRIES = 20_000_000
-MOST_CRITERIA = 30
+MOST_CRITERIA = 200
+MOST_LINKED_SCENES = 1000
 
 
 @dataclass(frozen=True)
@@ -50,30 +52,41 @@ class Panel:
         return ~np.isnan(self.scores)
 
     @cached_property
-    def together(self) -> bool:
-        """Whether any page holds more than one condition."""
-        return bool((self.rated.sum(axis=2) > 1).any())
-
-    @cached_property
     def between(self) -> bool:
         """Whether each condition has participants of its own."""
         return len(self.conditions) > 1 and bool((self.rated.any(axis=1).sum(axis=1) < 2).all())
 
     @cached_property
-    def pooled(self) -> bool:
-        """Whether conditions were rated on different scenes, so that only shared pages compare them.
+    def uneven(self) -> bool:
+        """Whether conditions were rated on different scenes.
 
         So they were if a condition is absent from a scene, or rated there far less often than on another.
         """
         raters, visitors = self.rated.sum(axis=0), self.rated.any(axis=2).sum(axis=0)[:, None]
-        if not self.together or self.rated.all():
-            return False
         if not raters.all():
             return True
         share, usual = raters / visitors, raters.sum(axis=0) / visitors.sum()
         chi_squared = (visitors * (share - usual) ** 2).sum(axis=0) / np.maximum(usual * (1 - usual), 1e-9)
         beyond_chance = special.chdtrc(len(raters) - 1, chi_squared) < UNEVEN_P
         return bool((beyond_chance & (np.ptp(share, axis=0) > UNEVEN_SHARE)).any())
+
+    @cached_property
+    def linked(self) -> bool:
+        """Whether a model can tell scenes from conditions: most scenes are shared, and connect them all."""
+        raters = self.rated.sum(axis=0)
+        shared = (raters > 0).sum(axis=1) > 1
+        if not 1 < len(self.scenes) <= MOST_LINKED_SCENES or raters[shared].sum() < raters.sum() / 2:
+            return False
+        return bool(csgraph.connected_components(raters.T @ raters, directed=False)[0] == 1)
+
+    @cached_property
+    def paged(self) -> bool:
+        """Whether uneven scenes can be set aside, as most participants rated every pair on a common page."""
+        sizes = self.rated.sum(axis=2)
+        if not (self.uneven and self.linked) or sizes[sizes > 1].sum() < sizes.sum() / 2:
+            return False
+        together = sum(own.T @ own.astype(float) > 0 for own in self.rated)
+        return bool(np.min(together) >= len(self.participants) / 2)
 
     @cached_property
     def groups(self) -> tuple[str, ...]:
@@ -88,15 +101,16 @@ class Panel:
 
     @cached_property
     def by_gender(self) -> bool:
-        """Whether speaker gender is a factor within participants: most of them rated every gender."""
-        seen = ~np.isnan(self.group_means).all(axis=2)
-        return len(self.groups) > 1 and not self.pooled and bool(seen.all(axis=1).mean() >= 0.5)
+        """Whether speaker gender is a factor within participants: most rated a condition in every gender."""
+        seen = ~np.isnan(self.group_means)
+        crossed = len(self.groups) > 1 and not self.paged and seen.any(axis=0).all()
+        return bool(crossed and seen.all(axis=1).sum() >= seen.any(axis=1).sum() / 2)
 
     @cached_property
     def gender_between(self) -> bool:
         """Whether each speaker gender has participants of its own."""
         seen = ~np.isnan(self.group_means).all(axis=2)
-        return len(self.groups) > 1 and not self.pooled and bool((seen.sum(axis=1) < 2).all())
+        return len(self.groups) > 1 and not self.paged and bool((seen.sum(axis=1) < 2).all())
 
     @cached_property
     def compared_groups(self) -> tuple[str, ...]:
@@ -141,8 +155,8 @@ class Panel:
         return self.means if group is None else self.group_means[:, self.groups.index(group)]
 
     def sides(self, group: str | None) -> np.ndarray:
-        """For each condition, what it is compared on: the participants' means or, if pooled, their pages."""
-        return np.moveaxis(self.scores if self.pooled else self.means_of(group), -1, 0)
+        """For each condition, what it is compared on: the participants' means or, if paged, their pages."""
+        return np.moveaxis(self.scores if self.paged else self.means_of(group), -1, 0)
 
     def of(self, participants: Collection[str]) -> "Panel":
         """These participants' scores, without the participants, scenes and conditions that have none."""
@@ -161,7 +175,7 @@ class Panel:
 
 
 def make_panels(ratings: pd.DataFrame, design: Design, remarks: Remarks) -> list[Panel]:
-    """A panel for each criterion, or several where its trials rate different sets of conditions."""
+    """A panel for each criterion, or several where some of its trials rate a subset of the conditions."""
     rated = ratings[ratings["asked"].isna()]
     unnamed = (rated["scene"] == "") | _too_many_scenes(rated, remarks)
     rated = rated.assign(
@@ -171,7 +185,7 @@ def make_panels(ratings: pd.DataFrame, design: Design, remarks: Remarks) -> list
     if len(criteria) > MOST_CRITERIA:
         raise InputError(
             f"There are {len(criteria)} criteria ({listing(criteria, 4)}), and the limit is {MOST_CRITERIA}. "
-            "Check that --criterion names the column of questions."
+            "List fewer columns as `ratings`, or some under `ignore`, or check the column of criteria."
         )
     _warn_of_rare_names(rated, remarks)
     panels = []
@@ -179,7 +193,7 @@ def make_panels(ratings: pd.DataFrame, design: Design, remarks: Remarks) -> list
         rows = rated[rated["criterion"] == criterion]
         scored = rows[rows["score"].notna()]
         sets = _sets(scored, criterion, remarks)
-        if not 1 < len(sets) <= MOST_SETS:
+        if not sets:
             panels.append(_panel(rows, criterion, design))
             continue
         if blank := ordered(set(rows["scene"]) - set(scored["scene"])):
@@ -218,24 +232,22 @@ def _too_many_scenes(rated: pd.DataFrame, remarks: Remarks) -> bool:
 
 
 def _sets(rows: pd.DataFrame, criterion: str, remarks: Remarks) -> list[list[str]]:
-    """The scenes of each set of conditions, the largest set first."""
+    """The scenes of each set of conditions, the largest set first, if the sets are separate tests.
+
+    They are if each is rated as a whole on one page, and the largest holds every condition, so that no pair
+    goes uncompared.
+    """
     sets: dict[tuple[str, ...], list[str]] = {}
     for scene, conditions in rows.groupby("scene")["condition"]:
         sets.setdefault(ordered(conditions.unique()), []).append(scene)
-    if len(sets) < 2:
-        return list(sets.values())
-    if rows.groupby(["participant", "scene"])["condition"].nunique().max() == 1:
-        remarks.warn(
-            "not-rated-together",
-            f"For {criterion}, no participant rated two conditions on one scene, and scenes differ in their "
-            "conditions. Conditions are compared on each participant's means.",
-            "A difference between conditions may be one between their scenes.",
-            "If the scenes are shared, name the column that says so with --scene.",
-        )
-        return [list(rows["scene"].unique())]
-    how = "Each set is analyzed alone" if len(sets) <= MOST_SETS else "Pairs are compared on shared scenes"
+    sizes = sorted(map(len, sets))
+    if not 1 < len(sets) <= MOST_SETS or sizes[0] < 2 or sizes[-1] < rows["condition"].nunique():
+        return []
+    on_page = rows.groupby(["participant", "scene"])["condition"].transform("nunique")
+    if (on_page == rows.groupby("scene")["condition"].transform("nunique")).mean() < 0.5:
+        return []
     subject = "The trials" if criterion == DEFAULT_CRITERION else f"The trials of {criterion}"
-    remarks.note(f"{subject} rate {len(sets)} different sets of conditions. {how}.")
+    remarks.note(f"{subject} rate {len(sets)} different sets of conditions. Each set is analyzed alone.")
     return [sets[conditions] for conditions in sorted(sets, key=lambda names: (-len(names), names))]
 
 

@@ -1,12 +1,13 @@
 """The method and results paragraphs. Each sentence says what one test showed, and no more."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from biasaudit.core.errors import counted
 from biasaudit.studies import apa
 from biasaudit.studies.apa import MOST_SPELLED_OUT
 from biasaudit.studies.choice_paragraphs import detection_sentences, vote_methods, vote_paragraph
-from biasaudit.studies.headlines import condition_tests
+from biasaudit.studies.headlines import condition_tests, headlines
 from biasaudit.studies.names import DEFAULT_CRITERION
 from biasaudit.studies.results.choices import Detection
 from biasaudit.studies.results.ratings import Analysis, GroupTest, Margin, MixedModel, Normality, PairTest
@@ -34,11 +35,11 @@ def _method(result: StudyResult) -> str:
     sentences = [f"These {answers} are simulated."] if result.simulated else []
     facts = [", ".join(f"{number} {gender}" for gender, number in people.genders.items())]
     if people.age_mean is not None and people.age_sd is not None:
-        some = f", given by {people.ages_given}" * (people.ages_given < people.analyzed)
+        some = f", given by {people.ages_given}" if people.ages_given < people.analyzed else ""
         facts.append(f"age M = {apa.number(people.age_mean, 1)}, SD = {apa.number(people.age_sd, 1)}{some}")
-    about = f" ({'; '.join(filter(None, facts))})" * any(facts)
+    about = f" ({'; '.join(filter(None, facts))})" if any(facts) else ""
     excluded = people.total - people.analyzed
-    of_all = f", after excluding {excluded} of {people.total} in screening" * bool(excluded)
+    of_all = f", after excluding {excluded} of {people.total} in screening" if excluded else ""
     sentences.append(
         f"We analyzed the {answers} of {counted(people.analyzed, 'participant')}{about}{of_all}."
     )
@@ -57,28 +58,36 @@ def summary_text(result: StudyResult) -> str:
     parts = [
         "\n".join([f"{each.criterion}:", *each.statements, each.paragraph]) for each in result.by_criterion
     ]
-    return "\n\n".join([result.method, *parts])
+    found = [f"{criterion}: {' '.join(sentences)}" for criterion, sentences in headlines(result).items()]
+    return "\n\n".join([result.method, *parts, "\n".join(["In short:", *found])])
 
 
 def _methods(analyses: Sequence[Analysis]) -> Iterator[str]:
     tests = {row.test for analysis in analyses for row in analysis.anova}
     paired = any(analysis.pairs for analysis in analyses)
     unpaired = any(analysis.group_pairs for analysis in analyses)
-    if not (tests or paired or unpaired):
+    modeled = any(analysis.leading_model for analysis in analyses)
+    if tests or paired or unpaired:
+        yield (
+            f"{'ANOVAs and tests' if tests else 'Tests'} of pairs of conditions were run on each "
+            "participant's mean per cell, with α = .05, and describe the clips that were rated."
+        )
+    elif not modeled:
         return
-    yield (
-        "ANOVAs and tests of pairs of conditions were run on each participant's mean per cell, with "
-        "α = .05, and describe the clips that were rated."
-    )
+    if modeled:
+        yield "The mixed model has jackknife errors over participants, and Holm-corrected contrasts."
     if "repeated measures" in tests:
         yield "Degrees of freedom are Greenhouse-Geisser corrected."
     if tests & {"Welch", "Box"}:
-        box = ", or Box's approximation for effects with several contrasts" * ("Box" in tests)
+        box = ", or Box's approximation for effects with several contrasts" if "Box" in tests else ""
         yield f"Groups of participants were not assumed to have equal variances: we used Welch's test{box}."
     if paired:
         yield "The p values of paired comparisons are Holm corrected within each family."
     if unpaired:
-        yield "Groups were compared by Games-Howell tests, with Bonferroni's correction over a family's sets."
+        sets = [{(test.family, test.within) for test in analysis.group_pairs} for analysis in analyses]
+        repeated = any(len(own) > len(dict(own)) for own in sets)
+        bonferroni = ", Bonferroni corrected where they were repeated for each gender or condition"
+        yield f"Groups were compared by Games-Howell tests{bonferroni if repeated else ''}."
     yield "Confidence intervals are not corrected."
     if len(analyses) > 1:
         yield "The tests are not corrected for the number of criteria."
@@ -102,8 +111,9 @@ def results_paragraph(
 
 def _means(analysis: Analysis, simulated: bool, *, shares: bool) -> Iterator[str]:
     cells = [cell for cell in analysis.cells if cell.group is None]
-    subject = "simulated " * simulated + ("shares of right answers" if shares else "ratings")
-    subject += f" for {apa.name(analysis.criterion)}" * (analysis.criterion != DEFAULT_CRITERION)
+    subject = ("simulated " if simulated else "") + ("shares of right answers" if shares else "ratings")
+    if analysis.criterion != DEFAULT_CRITERION:
+        subject += f" for {apa.name(analysis.criterion)}"
     if by_gender := len(cells) == 1 < len(analysis.groups):
         cells = [cell for cell in analysis.cells if cell.group]
     if not cells:
@@ -119,8 +129,10 @@ def _means(analysis: Analysis, simulated: bool, *, shares: bool) -> Iterator[str
     yield f"The mean {subject} " + (
         f"ranged from {' to '.join(parts)}." if many else f"were {apa.series(parts)}."
     )
-    if not analysis.same_scenes:
-        yield "These means are over different scenes, so conditions were compared on the scenes they share."
+    if analysis.confounded:
+        yield "Conditions were rated on different scenes, so the design cannot separate the two effects."
+    elif not analysis.same_scenes:
+        yield "These means are over different scenes, so the comparisons allow for an effect of each scene."
 
 
 def anova_name(analysis: Analysis) -> str:
@@ -138,22 +150,23 @@ def _omnibus(analysis: Analysis) -> Iterator[str]:
         opening = "The"
         if row is analysis.anova[0]:
             opening = f"In {anova_name(analysis)} (N = {row.participants}), the"
-        outcome = apa.was(row.p_corrected) + " for these clips" * (row.effect != "condition")
+        outcome = apa.was(row.p_corrected) + ("" if row.effect == "condition" else " for these clips")
         yield f"{opening} {EFFECT_NAMES[row.effect]} {outcome}, {apa.anova_test(row)}."
     if analysis.anova and isinstance(test := analysis.residuals, Normality):
         outcome = "rejected" if test.p < ALPHA else "did not reject"
         numbers = f"W = {apa.share(test.W, 3)}, {apa.p_value(test.p)}"
         yield f"A Shapiro-Wilk test {outcome} normality of the residuals, {numbers}."
     if isinstance(mixed := analysis.mixed, MixedModel):
+        scope = f"all {mixed.ratings:,}" if mixed.ratings == analysis.ratings else f"{mixed.ratings:,} of the"
         yield (
-            f"As the design was incomplete, a linear mixed model was fit to all {mixed.ratings:,} ratings; "
+            f"As the design was incomplete, a linear mixed model was fit to {scope} ratings; "
             f"its effect of condition {apa.was(mixed.p)}, {apa.f_test(mixed, mixed.p)}."
         )
     elif not analysis.anova and not isinstance(analysis.new_scenes, CrossedTest):
         yield "The ratings allowed no overall test of the conditions."
 
 
-def _family(tests: Sequence[Contrast], opening: str) -> Iterator[str]:
+def _family(tests: Sequence[Contrast], opening: str, pairs: int = 0) -> Iterator[str]:
     """Significant differences that share a winner stand in one clause."""
     clauses: dict[str, list[str]] = {}
     for test in (test for test in tests if test.p_corrected < ALPHA):
@@ -180,17 +193,19 @@ def _family(tests: Sequence[Contrast], opening: str) -> Iterator[str]:
         brief = test.family != "conditions" and isinstance(test, PairTest | GroupTest)
         clauses.setdefault(start, []).append(f"{end} ({apa.t_test(test, brief=brief)})")
     findings = "; ".join(f"{start} {apa.series(ends)}" for start, ends in clauses.items())
-    return apa.family(opening, [test.p_corrected for test in tests], findings)
+    return apa.family(opening, [test.p_corrected for test in tests], findings, pairs)
 
 
 def _comparisons(analysis: Analysis) -> Iterator[str]:
     """Comparisons follow only an effect that was significant, or stand alone where it has no test."""
     opening = "In Games-Howell comparisons" if analysis.between_participants else "In paired comparisons"
-    opening = opening if analysis.comparisons("conditions") else "In the model's contrasts"
-    yield from _family(condition_tests(analysis), opening)
+    opening = "In the model's contrasts" if analysis.leading_model else opening
+    pairs, genders = math.comb(len(analysis.conditions), 2), len(analysis.groups)
+    yield from _family(condition_tests(analysis), opening, pairs)
     significant = {row.effect for row in analysis.anova if row.p_corrected < ALPHA}
     if "condition:speaker_gender" in significant:
-        yield from _family(analysis.comparisons("conditions_within_gender"), "Within each speaker gender")
+        within = analysis.comparisons("conditions_within_gender")
+        yield from _family(within, "Within each speaker gender", genders * pairs)
     if significant & {"condition:speaker_gender", "speaker_gender"}:
         yield from _family(analysis.comparisons("genders_within_condition"), "Within each condition")
     if significant & {"condition:participant_group", "participant_group"}:
@@ -230,13 +245,17 @@ def _margins(analysis: Analysis, margin: Margin) -> Iterator[str]:
     tests = analysis.margin_tests
     if margin.planned:
         for test in tests:
-            outcome = "was not shown to be" if test.outcome == "not shown" else "was"
             where = f" on the {test.group} speakers' clips" if test.group else " on these clips"
+            claim, p = f"was noninferior to {test.reference}", test.p_no_worse_holm
+            if test.outcome == "not shown":
+                claim = f"was not shown to be noninferior to {test.reference}"
+            elif test.outcome == "worse" and test.p_worse_holm is not None:
+                claim, p = f"was worse than {test.reference} by more than the margin", test.p_worse_holm
             yield (
-                f"{opening if test is tests[0] else 'By the same margin'}, {test.condition} {outcome} "
-                f"noninferior to {test.reference}{where} (difference = {apa.number(test.difference)}, "
-                f"{apa.bounds(test.interval_90, 90)}, t({apa.df(test.welch_df or test.participants - 1)}) = "
-                f"{apa.number(test.t_no_worse)}, one-sided {apa.p_value(test.p_no_worse_holm)})."
+                f"{opening if test is tests[0] else 'By the same margin'}, {test.condition} {claim}{where} "
+                f"(difference = {apa.number(test.difference)}, {apa.bounds(test.interval_90, 90)}, "
+                f"t({apa.df(test.welch_df or test.participants - 1)}) = {apa.number(test.t_no_worse)}, "
+                f"one-sided {apa.p_value(p)})."
             )
     elif tests:
         shown = [
@@ -247,7 +266,7 @@ def _margins(analysis: Analysis, margin: Margin) -> Iterator[str]:
         which = (
             apa.series(shown)
             if 0 < len(shown) <= MOST_SPELLED_OUT
-            else f"{len(shown) or 'none'} of the pairs"
+            else f"{len(shown) or 'none'} of the pairs tested"
         )
         yield f"{opening}, two one-sided tests showed equivalence on these clips for {which}."
 
@@ -256,16 +275,18 @@ def _beyond_the_clips(analysis: Analysis) -> Iterator[str]:
     claim = analysis.gender_claim
     unit = claim.unit if isinstance(claim, GeneralClaim) else "scene"
     model = f"a model with crossed random effects of participants and {unit}s"
-    if isinstance(test := analysis.new_scenes, CrossedTest):
+    if isinstance(test := analysis.new_scenes, CrossedTest) and test.method == "min F′":
+        samples = f"With both participants and {unit}s taken as random samples (Clark's min F′)"
+        yield f"{samples}, the effect of condition {apa.was(test.p)}, {apa.f_test(test, test.p)}."
+    elif isinstance(test, CrossedTest):
         yield f"In {model}, the effect of condition {apa.was(test.p)}, {apa.f_test(test, test.p)}."
         model = "that model"
     if not isinstance(claim, GeneralClaim):
         return
     if claim.verdict == "inconclusive":
-        yield (
-            "The ANOVA speaks of these clips only. " * bool(analysis.anova)
-            + f"Whether ratings depend on speaker gender in general is inconclusive: {claim.reason}."
-        )
+        if analysis.anova:
+            yield "The ANOVA speaks of these clips only."
+        yield f"Whether ratings depend on speaker gender in general is inconclusive: {claim.reason}."
         return
     parts = [
         f"the {EFFECT_NAMES[test.effect]} {apa.was(test.p_holm)}, {apa.f_test(test, test.p_holm)}"

@@ -92,7 +92,7 @@ def plan_study(
         raise InputError(
             "The pilot compares no two conditions by ratings, so it gives no variances to plan with."
         )
-    level = f"α = {ALPHA:g}" + f", shared among {comparisons} comparisons" * (comparisons > 1)
+    level = f"α = {ALPHA:g}" + (f", shared among {comparisons} comparisons" if comparisons > 1 else "")
     opening = (
         f"Participants needed in all, to succeed four times in five (scale {low:g} to {high:g}, {level})."
     )
@@ -132,7 +132,7 @@ def typical(span: float = 100, *, between: bool = False) -> Basis:
                 participant=2 * factor * p,
                 scene=2 * factor * s,
                 rating=2 * factor * r,
-                raters=1 - between / 2,
+                raters=0.5 if between else 1,
             )
             for effect, (p, s, r) in parts.items()
         },

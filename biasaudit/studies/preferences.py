@@ -57,6 +57,7 @@ def _preferences(criterion: str, votes: Votes) -> Preferences:
         votes=len(votes.rows),
         ties=np.sum(votes.outcome == 0.5),
         strong=int(np.sum(votes.weight > 1)),
+        weighted_wins=False,
         resamples=min(filter(None, resamples), default=0),
         strengths=strengths,
         contrasts=tuple(corrected(tests, sum(math.comb(len(tier), 2) for tier in tiers))),

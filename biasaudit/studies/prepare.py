@@ -45,13 +45,12 @@ def prepare(sources: Sequence[Path] | pd.DataFrame, inquiry: Inquiry) -> Prepare
         sources = find_files(sources)
         digests = sorted(file_digest(file) for file in sources)
     design = inquiry.design
-    with inquiry.settled():
-        ratings, platform_scale = read_ratings(sources, inquiry)
-        ratings = name_ratings(ratings, design, inquiry)
-        if voted := (ratings["kind"] == "vote").any():
-            ratings, scale = pair_up(ratings, inquiry), (0.0, 1.0)
-        else:
-            scale = find_scale(ratings, platform_scale, inquiry)
+    ratings, platform_scale = read_ratings(sources, inquiry)
+    ratings = name_ratings(ratings, design, inquiry)
+    if voted := (ratings["kind"] == "vote").any():
+        ratings, scale = pair_up(ratings, inquiry), (0.0, 1.0)
+    else:
+        scale = find_scale(ratings, platform_scale, inquiry)
     ratings = count_once(pseudonymize(ratings, design), inquiry)
     check_groups(ratings)
     screened = screen(ratings, design, scale, inquiry)

@@ -9,9 +9,10 @@ import pandas as pd
 from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.core.groups import MISSING
 from biasaudit.core.progress import log, steps
-from biasaudit.core.tables import key, to_numbers
+from biasaudit.core.tables import to_numbers
 from biasaudit.studies.design import fold, suggest
 from biasaudit.studies.platforms import MARKS, as_its_platform
+from biasaudit.studies.platforms.qualtrics import warn_of_skipped_codes
 from biasaudit.studies.platforms.webmushra import mend_resent
 from biasaudit.studies.remarks import Remarks, place
 from biasaudit.studies.starter import Inquiry
@@ -77,6 +78,7 @@ def read_ratings(
             "A pilot or another study may be among them.",
             "Name only the files of one study.",
         )
+    warn_of_skipped_codes(ratings, inquiry)
     ratings["score"] = to_scores(ratings, inquiry)
     milliseconds = ratings.pop("time").str.replace(r"[,.'\s\xa0](?=\d{3}(?:\D|$))", "", regex=True)
     ratings["seconds"] = to_numbers(milliseconds) / 1000
@@ -99,17 +101,16 @@ def _sheets(sources: Sequence[Path] | pd.DataFrame, inquiry: Inquiry) -> list[Sh
     found = [
         read_sheet(each, known, mend_resent, inquiry) for each in steps(given, "Reading ratings", len(given))
     ]
-    inquiry.files += [str(sheet.path) for sheet in found]
     if not (sheets := [sheet for sheet in found if not sheet.cells.empty]):
         raise InputError(f"There are no ratings below the header of {listing([s.path for s in found])}.")
     if empty := [sheet.path for sheet in found if sheet.cells.empty]:
         log.info("These have a header and no rows: %s.", listing(empty))
         inquiry.note(f"{counted(len(empty), 'file')} had a header and no rows.")
     sheets = [as_its_platform(sheet) for sheet in _with_varying(sheets)]
-    names = {column: name for sheet in sheets for column, name in sheet.names.items()}
+    names = {name for sheet in sheets for name in sheet.names.values()}
     for name in (*chosen.ratings, *chosen.ignore):
-        if key(name) not in names:
-            raise InputError(f"{sheets[0].path} has no column {name!r}. {suggest(name, names.values())}")
+        if not any(sheet.listed([name]) for sheet in sheets):
+            raise InputError(f"{sheets[0].path} has no column {name!r}. {suggest(name, names)}")
     return sheets
 
 
@@ -125,9 +126,12 @@ def _named(ratings: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
     blank.loc[ratings["condition"].str.contains("attn_check", case=False)] = False
     blank["participant"] = ratings["participant"].str.casefold().isin(MISSING)
     if (lost := blank.any(axis=1) & ratings["score"].notna()).any():
-        role, row = blank[lost].iloc[0].idxmax(), ratings[lost].iloc[0]
+        role, row = (
+            blank[lost].iloc[0].idxmax().replace("participant", "participant id"),
+            ratings[lost].iloc[0],
+        )
         raise InputError(
-            f"{place(row['file'], row['line'])}: a score has no {role}{' id' * (role == 'participant')} "
+            f"{place(row['file'], row['line'])}: a score has no {role} "
             f"({counted(lost.sum(), 'such row')}). Fill it in on every row, or delete the row."
         )
     if (empty := blank.any(axis=1)).any():

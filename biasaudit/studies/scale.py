@@ -84,18 +84,13 @@ def _ask_about_codes(scored: pd.DataFrame, known: Interval | None, inquiry: Inqu
         doubtful |= _one_too_many(scores[scores.isin(values)])
     if found := codes or doubtful:
         rows = scored[scored["score"].isin(found)]
-        first = rows.iloc[0]
-        likely = [int(code) if code.is_integer() else float(code) for code in sorted(found)]
-        why = (
+        first, values = rows.iloc[0], listing([f"{code:g}" for code in sorted(found)])
+        inquiry.ask(
             f"{place(first['file'], first['line'])}: the score {first['score']:g} "
-            f"{'is' if codes else 'may be'} off the scale of the others. In all, {len(rows):,} of "
-            f"{len(scored):,} scores are {listing(likely)}. If that means no answer, list it under "
-            "`missing`. If it is a rating, state the `scale` instead."
+            f"{'is' if codes else 'may be'} off the scale of the others.",
+            f"In all, {len(rows):,} of {len(scored):,} scores are {values}. If that means no answer, list it "
+            "under `missing`. If it is a rating, state the `scale`.",
         )
-        inquiry.ask("missing", why, [*inquiry.design.missing, *likely], section="", guess=not codes)
-        if not codes:
-            ends = [int(scored["score"].min()), int(scored["score"].max())]
-            inquiry.ask("scale", why, ends, section="", guess=True)
 
 
 def _like_a_code(value: float) -> bool:

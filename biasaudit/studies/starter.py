@@ -1,33 +1,56 @@
-"""What the files leave open, gathered into a design file that settles it."""
+"""The starter design: what the files leave open, as a design file for the user to complete.
+
+It suggests no answer. It lies in the output folder, which people share, so it holds no file name, and no
+value that could identify someone.
+"""
 
 import json
 import os
 import shlex
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
 
-from biasaudit.core.errors import InputError, listing
+from biasaudit.core.errors import InputError
 from biasaudit.core.outputs import write_file
-from biasaudit.studies.design import VERSION, Design
+from biasaudit.studies.design import VERSION, WITHHELD, Design
 from biasaudit.studies.remarks import Remarks
+from biasaudit.studies.tabular.words import is_personal
 
 HEADING = (
-    "A starter design. Check each answer that has a comment above it, and fill in each key that is "
-    "commented out. Then run the command again with --design and this file."
+    "A starter design. Nothing in it is chosen for you. Remove the # before each key that applies, write its "
+    "value, and run the command again with --design and this file."
 )
+HINTS = {
+    "missing": 'values that mean no answer, as in [-1, "skipped"]',
+    "scale": "the ends of the scale, as in [1, 5]",
+    "columns.participant": 'the column that says who answered, as in "name of the column"',
+    "columns.rows_per_participant": "without such a column: how many rows in a run each person has",
+    "columns.condition": "the column of the systems or versions to compare",
+    "columns.scene": "the column of clips or sentences, which are averaged over",
+    "columns.criterion": "the column that says what was asked; each is analyzed apart",
+    "columns.score": "the column of scores, if there is one",
+    "columns.ratings": 'or several columns of scores, as in ["first", "second"]',
+    "columns.each_column": 'what each of those is: "condition", "criterion", "scene" or "participant"',
+    "columns.stimulus": "a column of names that have parts, such as paths",
+    "columns.pattern": 'their parts, or those of column names, as in "{condition}/{condition}/*_{scene}"',
+    "columns.ignore": "a list of columns that play no part",
+    "skip_rows.COLUMN": 'in that column, the values of rows to leave out, as in ["practice"]',
+    "answers.WORD": "the score of an answer in words",
+}
+"""The keys that every starter offers, as `section.key`."""
 
 
 class Undecided(InputError):
-    """The files can be read in more than one way. `starter` is the text of a design file that chooses one."""
+    """The files can be read in more than one way. `starter` is the text of a design file to complete."""
 
-    def __init__(self, doubts: str, starter: str) -> None:
-        super().__init__(f"{doubts}\nSave this as a design file, check it, and pass it on:\n\n{starter}")
-        self.doubts, self.starter = doubts, starter
+    def __init__(self, doubt: str, starter: str) -> None:
+        super().__init__(f"{doubt}\nSave this as a design file, complete it, and pass it on:\n\n{starter}")
+        self.doubt, self.starter = doubt, starter
 
 
 @contextmanager
@@ -37,102 +60,67 @@ def saving_starter(folder: Path) -> Iterator[None]:
         yield
     except Undecided as error:
         content = error.starter.encode()
-        paths = (folder / f"design{f'-{number}' * (number > 1)}.toml" for number in count(1))
+        paths = (folder / (f"design-{number}.toml" if number > 1 else "design.toml") for number in count(1))
         path = next(p for p in paths if not os.path.lexists(p) or (p.is_file() and p.read_bytes() == content))
         write_file(path, content)
         raise InputError(
-            f"{error.doubts}\nWrote a starter design to {path}. Check it, fill in what is commented out, "
-            f"and run again with --design {shlex.quote(str(path))}"
+            f"{error.doubt}\nWrote a starter design to {path}. It lists what each column holds. Fill in the "
+            f"keys that apply, and run again with --design {shlex.quote(str(path))}"
         ) from None
 
 
 @dataclass
-class Question:
-    why: str
-    likely: Any
-    candidates: Sequence[str]
-    guess: bool
-    """Whether so little speaks for `likely` that it is written as a comment, and the user must choose."""
-
-
-@dataclass
 class Inquiry(Remarks):
-    """One reading of a study's files. It goes on with likely answers, so that one run finds every doubt."""
+    """One reading of a study's files under a design."""
 
     design: Design = field(kw_only=True)
-    questions: dict[tuple[str, str], Question] = field(default_factory=dict)
-    """By the design file's section and key."""
-    files: list[str] = field(default_factory=list)
-    """Their names may hold participants' ids, so the starter leaves them out."""
+    columns: Callable[[], Iterable[str]] = tuple
+    """Describes the columns of the table that was read last."""
 
-    def ask(
-        self,
-        key: str,
-        why: str,
-        likely: Any,
-        candidates: Sequence[str] = (),
-        section: str = "columns",
-        *,
-        guess: bool = False,
-    ) -> None:
-        """Record a doubt. `likely` is None where nothing speaks for one answer."""
-        asked = Question(why, likely, candidates, guess or likely is None)
-        question = self.questions.setdefault((section, key), asked)
-        if isinstance(likely, list) and isinstance(question.likely, list):
-            question.likely = list(dict.fromkeys([*question.likely, *likely]))
+    def ask(self, seen: str, advice: str, keys: Sequence[str] = ()) -> NoReturn:
+        """Stop with a starter design that offers `keys` beside the usual ones, each as `section.key`.
 
-    def stop(self) -> NoReturn:
-        lines = {question.why: "" for question in self.questions.values()}
-        for (_, key), question in self.questions.items():
-            if not question.guess:
-                shown = textwrap.shorten(_toml(question.likely), 100, placeholder=" ...")
-                lines[question.why] += f" Likely: {key} = {shown}."
-        raise Undecided("\n".join(why + likely for why, likely in lines.items()), self._starter())
+        `seen` may name files and values, as it is shown only in the terminal.
+        """
+        lines = [*_comment(HEADING), "#", *_comment(advice)]
+        if columns := [line for column in self.columns() for line in _comment(column, indent="    ")]:
+            lines += ["#", "# The columns. Values that could identify someone are not shown.", *columns]
+        sections = {name: _settings(given) for name, given in self._given().items()}
+        for name in dict.fromkeys([*keys, *HINTS]):
+            section, _, key = name.partition(".") if "." in name else ("", "", name)
+            hint = f"  # {HINTS[name]}" if name in HINTS else ""
+            sections.setdefault(section, {}).setdefault(key, f"# {_key(key)} ={hint}")
+        for section, settings in sections.items():
+            lines += ["", f"[{section}]" if section else f"version = {VERSION}", *settings.values()]
+        raise Undecided(f"{seen} {advice}", "\n".join([*lines, ""]))
 
-    @contextmanager
-    def settled(self) -> Iterator[None]:
-        """Let nothing that rests on a likely answer leave the block, be it a result or an error."""
-        try:
-            yield
-        except InputError:
-            if not self.questions:
-                raise
-        if self.questions:
-            self.stop()
-
-    def _anonymous(self, why: str) -> str:
-        file = max((file for file in self.files if why.startswith(file)), key=len, default=None)
-        return why if file is None else "The table" + why.removeprefix(file)
-
-    def _starter(self) -> str:
+    def _given(self) -> dict[str, dict[str, Any]]:
+        """What the design and the options already state, by section, without participants' ids."""
         given = self.design.model_dump(mode="json", exclude_defaults=True)
-        sections = {"": {"version": VERSION} | {k: v for k, v in given.items() if not isinstance(v, dict)}}
-        sections |= {name: keys for name, keys in given.items() if isinstance(keys, dict)}
-        for (section, key), question in self.questions.items():
-            sections.setdefault(section, {})[key] = question
-        lines, explained = _comment(HEADING), set()
-        for section, keys in sections.items():
-            lines += ["", f"[{section}]"] if section else []
-            for key, value in keys.items():
-                name = key if key.isidentifier() and key.isascii() else _toml(key)
-                guess = False
-                if isinstance(value, Question):
-                    if value.why not in explained:
-                        lines += ["", *_comment(self._anonymous(value.why))]
-                        explained.add(value.why)
-                    if value.candidates:
-                        lines += _comment(f"Candidates: {listing([*map(_toml, value.candidates)], 40)}")
-                    value, guess = value.likely, value.guess
-                lines.append("# " * guess + f"{name} =" + ("" if value is None else f" {_toml(value)}"))
-        return "\n".join([*lines, ""])
+        if self.design.screening.exclude:
+            given["screening"]["exclude"] = [WITHHELD]
+        for column in filter(is_personal, self.design.skip_rows):
+            given["skip_rows"][column] = [WITHHELD]
+        sections = {name: keys for name, keys in given.items() if isinstance(keys, dict)}
+        return {"": {key: value for key, value in given.items() if key not in sections}, **sections}
 
 
-def _comment(text: str) -> list[str]:
+def _comment(text: str, indent: str = "") -> list[str]:
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return [f"# {line}" for line in textwrap.wrap(printable, 100, break_long_words=False)]
+    lines = textwrap.wrap(printable, 106, subsequent_indent=indent, break_long_words=False)
+    return [f"# {line}" for line in lines]
 
 
-def _toml(value: Any) -> str:
+def _settings(given: dict[str, Any]) -> dict[str, str]:
+    return {key: f"{_key(key)} = {toml(value)}" for key, value in given.items()}
+
+
+def _key(key: str) -> str:
+    return key if key.isidentifier() and key.isascii() else toml(key)
+
+
+def toml(value: Any) -> str:
+    """A value as a design file writes it."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
+        return "{ " + ", ".join(_settings(value).values()) + " }"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -19,8 +19,8 @@ from biasaudit.studies.preferences import SEED, analyze_votes
 from biasaudit.studies.prepare import prepare
 from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.results.choices import Preferences
-from biasaudit.studies.results.ratings import Analysis, AnovaRow, MixedModel
-from biasaudit.studies.results.study import Case, Change, Sensitivity, StudyResult
+from biasaudit.studies.results.ratings import Analysis, AnovaRow
+from biasaudit.studies.results.study import Case, ChangedConclusion, Sensitivity, StudyResult
 from biasaudit.studies.results.tests import ALPHA, EFFECT_NAMES, Contrast, CrossedTest, GeneralClaim
 from biasaudit.studies.starter import Inquiry
 
@@ -104,7 +104,9 @@ def _sensitivity(case: Case, participants: int, reported: Analyzed, otherwise: A
         for found in (reported, otherwise)
     )
     changes = tuple(
-        Change(criterion=key[0], question=key[1], reported=answer, otherwise=second.get(key, UNTESTED))
+        ChangedConclusion(
+            criterion=key[0], question=key[1], reported=answer, otherwise=second.get(key, UNTESTED)
+        )
         for key, answer in first.items()
         if answer != second.get(key, UNTESTED)
     )
@@ -129,12 +131,23 @@ def _warn(criteria: Sequence[str], analyses: Analyzed, cases: list[Sensitivity],
             "The tests miss most effects, and their assumptions cannot be checked.",
             "Take the results as a pilot, and recruit more participants.",
         )
+    if own := [a.criterion for a in tested if isinstance(a, Analysis) and a.confounded]:
+        remarks.warn(
+            "not-rated-together",
+            f"For {listing(own)}, the conditions were rated on different scenes.",
+            "This design cannot separate a condition from its scenes: one may have had easier ones.",
+            "If scenes were assigned at random, cite the test beyond these clips. If they are in fact "
+            "shared, name the `scene` so that it is the same in every condition.",
+        )
     for case in cases:
-        if case.changes:
+        if changes := [
+            f"{c.question} in {c.criterion}, from {c.reported} to {c.otherwise}" for c in case.changes
+        ]:
+            shown = "; ".join(changes[:3]) + ("; and more" if len(changes) > 3 else "")
             remarks.warn(
                 "screening-matters",
-                f"Repeating the analysis {case.case} changes {counted(len(case.changes), 'conclusion')}.",
-                "Those conclusions rest on the screening rules.",
+                f"Repeating the analysis {case.case} changes {counted(len(changes), 'conclusion')}: {shown}.",
+                "What changes rests on the screening rules.",
                 "Report both analyses, and say whether the rules were fixed before the ratings were seen.",
             )
 
@@ -149,13 +162,12 @@ def _pair(test: Contrast) -> tuple[str, str]:
 
 
 def _rating_answers(analysis: Analysis) -> Iterator[tuple[str, str]]:
-    if isinstance(analysis.mixed, MixedModel):
-        yield EFFECT_NAMES["condition"], _significance(analysis.mixed.p)
-        yield from map(_pair, analysis.mixed.contrasts)
-    # These come second, and so replace the mixed model's answers to the same questions.
     for row in analysis.anova:
         yield EFFECT_NAMES[row.effect], _significance(row.p_corrected)
     yield from map(_pair, (*analysis.pairs, *analysis.group_pairs))
+    if model := analysis.leading_model:  # It comes second, and so replaces the answers to the same questions.
+        yield EFFECT_NAMES["condition"], _significance(model.p)
+        yield from map(_pair, model.contrasts)
     for test in analysis.margin_tests:
         pair = " and ".join(sorted((test.condition, test.reference)))
         yield f"{pair} within the margin" + (f" ({test.group})" if test.group else ""), test.outcome

@@ -66,7 +66,7 @@ def _stimuli(votes: Votes, unit: Unit) -> Stimuli | str:
     shape = (votes.voter.max() + 1, len(group), size)
     if np.prod(shape) > MOST_ENTRIES or len(group) * size**3 > MOST_SOLVED:
         return f"there are too many {unit}s for so many conditions and participants"
-    each = " of each gender" * bool(gender.any())
+    each = " of each gender" if gender.any() else ""
     scenes = np.array([votes.seen_by(scene)[group == index].sum(axis=0) for index in np.unique(group)])
     if scenes.min() < FEWEST_SCENES:
         return f"each condition needs votes on {FEWEST_SCENES} {unit}s{each}"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from biasaudit.studies.bradley_terry import Pairs
+from biasaudit.studies.bradley_terry import PairedConditions
 from biasaudit.studies.names import ordered
 
 
@@ -33,9 +33,9 @@ class Votes:
         return np.unique(np.sort(self.sides) @ [len(self.conditions), 1], return_inverse=True)
 
     @cached_property
-    def pairs(self) -> Pairs:
+    def pairs(self) -> PairedConditions:
         first, second = np.divmod(self._coded[0], len(self.conditions))
-        return Pairs(first, second, len(self.conditions))
+        return PairedConditions(first, second, len(self.conditions))
 
     @property
     def pair(self) -> np.ndarray:
@@ -74,9 +74,10 @@ class Votes:
         return seen
 
     def shares(self) -> dict[str, float]:
-        """Each condition's share of the wins in its votes."""
-        ends, wins = np.column_stack([self.pairs.first, self.pairs.second]).ravel(), self.wins[0]
-        shares = np.bincount(ends, wins.ravel()) / np.bincount(ends, wins.sum(axis=1).repeat(2))
+        """Each condition's share of the wins in its votes. A strong vote counts once here."""
+        left = self.rows["outcome"].to_numpy(float)
+        shares = np.bincount(self.sides.ravel(), np.column_stack([left, 1 - left]).ravel())
+        shares /= np.bincount(self.sides.ravel())
         return dict(zip(self.conditions, shares.tolist(), strict=True))
 
     def tiers(self) -> list[list[str]]:

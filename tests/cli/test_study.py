@@ -73,8 +73,8 @@ def test_the_second_run_works_and_an_edited_design_is_never_replaced(cli, tmp_pa
     first = cli("study", ratings, "--margin", 4, "--out", out)
     assert first.status == 2 and f"--design {out / 'design.toml'}" in first.err
     starter = (out / "design.toml").read_text()
-    assert "missing = [-1]" in starter and "margin = 4" in starter and "zebulon" not in starter
-    (out / "design.toml").write_text(edited := f"# Checked.\n{starter}")
+    assert "scores are -1" in starter and "margin = 4" in starter and "zebulon" not in starter
+    (out / "design.toml").write_text(edited := starter.replace("# missing =", "missing = [-1]"))
     for _ in range(2):
         assert "design-2.toml" in cli("study", ratings, "--out", out).err
     assert cli("study", ratings, "--design", out / "design.toml", "--out", out).status == 0

@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,9 +63,12 @@ def run(tmp_path):
 
 @pytest.fixture
 def prepared(tmp_path):
-    """Read files, a DataFrame or a table's text, with no statistics. `starter` demands a second run."""
+    """Read files, a DataFrame or a table's text, with no statistics. With `then`, the first run must ask.
 
-    def read(source, toml="", *, starter=False, **columns):
+    The second run takes the starter design, with those lines added to it or put in the place of their keys.
+    """
+
+    def read(source, toml="", *, then=None, **columns):
         design = tmp_path / "design.toml"
         if isinstance(source, str):
             (tmp_path / "table.csv").write_text(source, encoding="utf-8")
@@ -77,13 +81,24 @@ def prepared(tmp_path):
             found = prepare(sources, remarks)
             return Read(found.rows[found.rows["participant"].isin(found.kept)], found, remarks)
 
-        if starter:
+        if then is not None:
             with pytest.raises(Undecided) as stop:
                 once(toml)
-            toml = stop.value.starter
+            with pytest.raises(Undecided):
+                once(stop.value.starter)
+            toml = completed(stop.value.starter, then)
         return once(toml)
 
     return read
+
+
+def completed(starter, lines):
+    """A starter design as its user leaves it. Each of `lines`, parted by ";", fills in one of its keys."""
+    for line in lines.split("; "):
+        key = re.escape(line.partition(" =")[0])
+        starter, found = re.subn(rf"(?m)^# {key} =.*", lambda _, line=line: line, starter)
+        assert found == 1, f"The starter does not offer: {line}\n{starter}"
+    return starter
 
 
 @dataclass

@@ -1,6 +1,8 @@
 """Files in the shapes that people have, against results from pandas, scipy and statsmodels."""
 
+import ast
 import csv
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -23,21 +25,37 @@ DIRECT = {
     "mturk-batch": (6, [7.761]),
     "mturk-p808": (8, [75.576]),
     "pymushra-other-pages": (6, [566.736]),
+    "limesurvey-german": (20, [31.700]),
+    "own-sentences": (16, [125.726]),
+    "p808-rotated-sentences": (12, [68.672]),
+    "pymushra-bs1116": (12, [227.071]),
     "qualtrics-status-column": (12, [27.290]),
+    "qualtrics-tag-ends-in-text": (24, [27.352]),
     "qualtrics-three-headers": (12, [27.664]),
     "raters-in-columns": (8, [30.820]),
     "webmushra-bs1116": (8, [44.554]),
     "webmushra-paired-comparison": (8, [7.986]),
 }
 THROUGH_THE_STARTER = {
-    "blank-headers": (10, [17.016]),
-    "condition-in-path": (8, [101.348]),
-    "constant-model-column": (8, [23.719]),
-    "criteria-in-columns": (8, [6.504, 3.685, 43.962]),
-    "id-between-participants": (30, [9.683]),
-    "minus-one-code": (12, [159.058]),
-    "rows-hint": (6, [5.073]),
+    "blank-headers": (10, [17.016], '[columns]\nparticipant = "column_1"\npattern = "{scene}-{condition}"'),
+    "condition-in-path": (8, [101.348], '[columns]\npattern = "{condition}/{scene}"'),
+    "constant-model-column": (8, [23.719], '[columns]\ncondition = "stimuli_service"'),
+    "criteria-in-columns": (8, [6.504, 3.685, 43.962], '[columns]\nparticipant = "listener_pseudonym"'),
+    "header-with-gaps": (10, [22.838], '[columns]\npattern = "{scene}-{condition}.wav"'),
+    "id-between-participants": (30, [9.683], '[columns]\ncondition = "group"\nparticipant = "id"'),
+    "id-not-offered": (40, [2.065], '[columns]\nparticipant = "id"\nscore = "trust"'),
+    "minus-one-code": (12, [159.058], "missing = [-1]"),
+    "position-and-rating1": (12, [96.900], '[columns]\nscore = "rating1"\n[skip_rows]\nmaterials = "filler"'),
+    "rows-hint": (6, [5.073], "[columns]\nrows_per_participant = 10"),
+    "several-sheets": (10, [13.703], 'sheet = "Votes"'),
+    "two-folders-name-the-system": (
+        10,
+        [153.030],
+        '[columns]\npattern = "{condition}/{condition}/{scene}/{scene}"\n'
+        '[conditions]\nreal_setA = "real"\nreal_setB = "real"',
+    ),
 }
+"""The participants, each F, and the design. Several of the designs are starters that 0.3.0 wrote."""
 VOTES = {
     "pairwise-votes": [1.0082, 0.0730, -0.0327, -1.0484],
     "pairwise-votes-strength": [1.3513, -0.0294, -0.0614, -1.2604],
@@ -45,18 +63,35 @@ VOTES = {
 
 
 def case(name):
-    return FOLDER / f"{name}.csv"
+    (path,) = FOLDER.glob(f"{name}.*")
+    return path
+
+
+@pytest.fixture
+def analyzed(tmp_path):
+    def analyze(name, toml=""):
+        (tmp_path / "design.toml").write_text(toml, encoding="utf-8")
+        return analyze_study(case(name), design=tmp_path / "design.toml")
+
+    return analyze
+
+
+def means(analysis):
+    return [round(cell.mean, 3) for cell in analysis.cells]
 
 
 @pytest.mark.parametrize("name", [*DIRECT, *THROUGH_THE_STARTER])
-def test_each_file_gives_its_result_in_at_most_two_runs(name, tmp_path):
-    design = None
-    if name in THROUGH_THE_STARTER:
+def test_each_file_gives_its_result_in_at_most_two_runs(name, analyzed):
+    participants, values, *design = (DIRECT | THROUGH_THE_STARTER)[name]
+    if design:
         with pytest.raises(Undecided) as stop:
-            analyze_study(case(name))
-        (design := tmp_path / "design.toml").write_text(stop.value.starter, encoding="utf-8")
-    result = analyze_study(case(name), design=design)
-    participants, values = (DIRECT | THROUGH_THE_STARTER)[name]
+            analyzed(name)
+        assert not any(
+            section for key, section in tomllib.loads(stop.value.starter).items() if key != "version"
+        )
+        with pytest.raises(Undecided):
+            analyzed(name, stop.value.starter)
+    result = analyzed(name, *design)
     assert {row.participants for row in result.anova} == {participants}
     assert [row.F for row in result.anova] == pytest.approx(values, abs=5e-4)
     assert not any(secret in result.model_dump_json() for secret in ("W0", "192.0", "pid0", "R_0", "rater1"))
@@ -73,7 +108,7 @@ def test_votes_give_their_strengths(name):
 
 @pytest.mark.parametrize("name", [name for name in (*DIRECT, *VOTES) if name != "many-conditions"])
 def test_a_spreadsheet_or_pandas_changes_nothing(name, prepared, tmp_path):
-    with case(name).open(newline="", encoding="utf-8") as file:
+    with case(name).open(newline="", encoding="utf-8-sig") as file:
         rows = list(csv.reader(file, delimiter=";" if "pymushra" in name else ","))
     local = {"True": "TRUE", "False": "FALSE"}
     rows = [
@@ -102,20 +137,67 @@ def test_a_spreadsheet_or_pandas_changes_nothing(name, prepared, tmp_path):
     ],
 )
 def test_naming_columns_leads_to_the_same_result(name, columns, prepared):
-    expected = prepared(case(name), starter=name in THROUGH_THE_STARTER).summary
+    expected = prepared(case(name), *THROUGH_THE_STARTER.get(name, ())[2:]).summary
     assert prepared(case(name), **columns).summary == expected
 
 
-@pytest.mark.parametrize(
-    ("name", "columns"),
-    [
-        ("criteria-in-columns", {"participant": "listener_pseudonym", "scene": "sample_heard"}),
-        ("blank-headers", {"rows_per_participant": 1}),
-        ("condition-in-path", {"participant": "evaluator_id", "condition": "audio_path"}),
-    ],
-)
-def test_what_options_leave_open_is_still_asked(name, columns, prepared):
-    assert prepared(case(name), starter=True, **columns).summary == prepared(case(name), starter=True).summary
+def test_sliders_are_ratings_however_they_are_worded(analyzed):
+    found = {each.criterion: each for each in analyzed("qualtrics-some-criteria").analyses}
+    assert list(found) == ["Competence", "Intelligence", "Kindness", "Openness", "Patience", "Warmth"]
+    assert [found[name].anova[0].F for name in ("Patience", "Openness")] == pytest.approx(
+        [23.486, 13.386], abs=5e-4
+    )
+
+
+def test_numbered_radio_buttons_are_criteria_on_items(analyzed):
+    found = {each.criterion: means(each) for each in analyzed("mturk-numbered-radios").analyses}
+    assert found == {"clarity": [1.667, 2.667, 2.667], "fluency": [2.833, 1.833, 2.167]}
+
+
+def test_34_criteria(analyzed):
+    result = analyzed("34-criteria", '[columns]\neach_column = "criterion"')
+    (row,) = (row for row in result.anova if row.criterion == "natural")
+    assert (len(result.analyses), row.F) == (34, pytest.approx(15.073, abs=5e-4))
+
+
+def test_lists_in_cells_are_refused_with_a_way_that_works():
+    with pytest.raises(InputError, match=r"ast\.literal_eval.*explode"):
+        analyze_study(case("lists-in-cells"))
+    table, names = pd.read_csv(case("lists-in-cells")), ["ratings", "participant_ids"]
+    table = table.assign(**{name: table[name].map(ast.literal_eval) for name in names}).explode(names)
+    result = analyze_study(table, participant="participant_ids", score="ratings", scene="signal")
+    assert pytest.approx(300.218, abs=5e-4) == result.anova[0].F
+
+
+@pytest.mark.parametrize("name", ["p808-degradation", "p808-unplayed"])
+def test_p808_screens_as_its_toolkit_does(name, prepared):
+    found = prepared(case(name), '[columns]\npattern = "{condition}/{scene}"').found
+    reasons = [entry.reasons[0] for entry in found.screened if entry.excluded]
+    assert (len(found.kept), reasons.count("failed a trapping clip")) == (7, 6)
+    assert sum("did not play" in reason and "spoken sum" in reason for reason in reasons) == 3
+
+
+def test_the_mid_anchor_screens_unless_many_rate_it_high(prepared):
+    rule = '[screening]\nhidden_reference = "exclude"'
+    found = prepared(case("mid-anchor"), rule).found
+    assert len(found.kept) == 13 and all("mid anchor over 90" in e.reasons[0] for e in found.screened)
+    table = pd.read_csv(case("mid-anchor"))
+    table.loc[table["rating_stimulus"] == "anchor70", "rating_score"] = 95
+    assert len(prepared(table, rule).found.kept) == 16
+
+
+def test_pymushras_paired_comparisons(analyzed):
+    assert [(test.correct, test.trials) for test in analyzed("pymushra-paired").detection] == [
+        (17, 36),
+        (33, 36),
+    ]
+
+
+def test_folders_that_a_pattern_averages_over_are_named(prepared):
+    found = prepared(
+        case("two-folders-name-the-system"), '[columns]\npattern = "{condition}/{scene}/{scene}"'
+    )
+    assert found.remarks.findings[0].seen == "The pattern averages over the folders run1, run2."
 
 
 @pytest.mark.parametrize(
@@ -131,12 +213,6 @@ def test_what_options_leave_open_is_still_asked(name, columns, prepared):
 def test_options_that_would_give_a_wrong_result_are_refused(name, columns, message, prepared):
     with pytest.raises(InputError, match=message):
         prepared(case(name), **columns)
-
-
-def test_rows_sorted_by_system_get_no_hint(prepared):
-    with pytest.raises(Undecided, match="no participant id") as stop:
-        prepared(case("rows-hint-sorted"))
-    assert "rows_per_participant" not in stop.value.starter and "# participant =" in stop.value.starter
 
 
 @pytest.mark.parametrize(

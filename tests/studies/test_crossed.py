@@ -7,7 +7,7 @@ from scipy import stats
 
 from biasaudit.studies.anova import main_anova
 from biasaudit.studies.crossed import effect_on_new_scenes, gender_claims
-from studies.ratings_calibration import Scenario, anova_p, at_random, rates
+from tests.studies.scenarios import Scenario, anova_p, at_random, rates
 from tests.studies.simulated import Spreads, simulate_panel
 
 

@@ -64,10 +64,13 @@ def test_options_override_the_design(long, run):
     assert run(long, "[no_worse]\nmargin = 5", margin=8).margin.points == 8
 
 
-def test_a_planned_pair_that_was_never_rated_together_is_refused(long, run):
+def test_a_planned_pair_on_different_scenes_is_compared_by_the_model(long, run):
     table = long.query("(scene == 's0' and condition != 'A') or (scene != 's0' and condition != 'C')")
-    with pytest.raises(InputError, match="never rated together"):
-        run(table, '[no_worse]\nmargin = 5\npairs = [["A", "C"]]')
+    plan = '[no_worse]\nmargin = 5\npairs = [["A", "C"]]'
+    (analysis,) = run(table, plan).analyses
+    assert analysis.margin_tests[0].difference == analysis.mixed.contrasts[1].difference
+    with pytest.raises(InputError, match="share no criterion"):
+        run(table.assign(criterion=table["scene"]), plan)
 
 
 def test_the_papers_design_works_once_its_names_are_filled_in(small_study, clean, tmp_path):

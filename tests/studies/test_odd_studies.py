@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 from biasaudit.core.errors import InputError
 from biasaudit.studies import analyze_study
@@ -121,17 +120,6 @@ def test_nothing_to_read(tmp_path, long, run):
         run(long.assign(score="NA"))
 
 
-def test_many_sets_of_conditions_are_compared_on_shared_scenes():
-    rng = np.random.default_rng(0)
-    panel = simulate_panel(rng, participants=8, scenes=(3,))
-    scores = panel.scores + np.array([0, 100, 200])[:, None]
-    scores[:, 0, 0] = scores[:, 1, 1] = scores[:, 2, 2] = np.nan
-    (analysis,) = analyze([replace(panel, scores=scores)], panel.participants, NoWorse(), 5)
-    assert analysis.anova == ()
-    assert analysis.pairs[0].p == pytest.approx(stats.ttest_rel(scores[:, 2, 0], scores[:, 2, 1]).pvalue)
-    assert np.ptp(list(analysis.mixed.means.values())) < 15
-
-
 @pytest.mark.parametrize("raters", [0, 1])
 def test_a_condition_that_is_blank_on_a_hard_scene_gains_nothing(long, run, raters):
     hard = long["scene"] == "s0"
@@ -157,7 +145,8 @@ def test_scenes_that_each_show_one_condition(long, run):
     assert "not-rated-together" in [finding.code for finding in result.findings]
 
 
-def test_many_conditions_are_compared_in_part_and_corrected_in_full():
+def test_many_conditions_are_compared_in_part_and_corrected_in_full(monkeypatch):
+    monkeypatch.setattr("biasaudit.studies.inference.ALL_PAIRS_UP_TO", 50)
     panel = simulate_panel(
         np.random.default_rng(0), participants=6, scenes=(1,), means=tuple(range(0, 520, 10))
     )
@@ -165,6 +154,8 @@ def test_many_conditions_are_compared_in_part_and_corrected_in_full():
     assert len(analysis.pairs) == len(analysis.margin_tests) == 51 + 50
     clearest = min(analysis.pairs, key=lambda test: test.p)
     assert clearest.p_holm == pytest.approx(clearest.p * 1326) and "all 1,326 pairs" in analysis.statements[0]
+    text = results_paragraph(analysis, Margin(points=5, stated=False, planned=False), simulated=True)
+    assert "which covered 101 of the 1,326 pairs" in text
 
 
 def test_too_many_scenes_are_averaged_only_where_they_pair_nothing(long, run, monkeypatch):

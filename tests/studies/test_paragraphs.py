@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+from biasaudit.report.study import render_study
 from biasaudit.studies import analyze_study, apa
 from biasaudit.studies.analysis import analyze
 from biasaudit.studies.design import NoWorse
@@ -68,12 +69,12 @@ def test_the_higher_condition_is_named_first():
         ),
         (
             {"means": (80, 50), "interaction": 25},
-            "C1 was rated higher than C2.",
+            "C1 was rated higher than C2, on average.",
             "by speaker gender was found",
         ),
         (
             {"means": (80, 50), "interaction": 25, "scenes": (2, 2)},
-            "C1 was rated higher than C2.",
+            "C1 was rated higher than C2, on average.",
             "inconclusive",
         ),
         ({"means": (50,), "interaction": 30}, "For these clips, ratings were higher for male", "was found"),
@@ -88,12 +89,28 @@ def test_the_headline_says_what_was_found(clean, options, opening, later):
 
 
 def test_the_headline_names_a_gender_for_which_no_worse_was_not_shown(clean):
-    plan = NoWorse(margin=15, pairs=[("c3", "c2")])
+    plan = NoWorse(margin=20, pairs=[("c3", "c2")])
     analysis, _ = written(plan, interaction=20, participants=100, spreads=Spreads(video=0))
     (sentences,) = headlines(clean.model_copy(update={"analyses": [analysis]})).values()
-    assert "C3 was no worse than C2 overall, but that was not shown for female speakers." in " ".join(
-        sentences
+    assert "C3 was no worse than C2 overall, but that was not shown for female speakers." in sentences[-3]
+
+
+def test_an_effect_that_reverses_by_gender_is_the_headline(clean):
+    plan = NoWorse(margin=5, pairs=[("c2", "c1")])
+    analysis, _ = written(plan, means=(50, 62), interaction=24, spreads=Spreads(video=0))
+    assert analysis.anova[0].p_corrected > 0.05
+    (sentences,) = headlines(clean.model_copy(update={"analyses": [analysis]})).values()
+    assert sentences[0] == (
+        "For these clips, the effect reversed with the speaker's gender: for female speakers, C1 was rated "
+        "higher than C2; for male speakers, C2 was rated higher than C1."
     )
+    assert "C2 was worse than C1 for female speakers, by more than the margin of 5." in sentences
+    assert not any("No difference between" in text or "not shown to be no" in text for text in sentences)
+
+
+def test_a_design_between_participants_names_no_correction_or_test_that_it_lacks(long, run):
+    result = run(long[long["condition"] == long["participant"].map(lambda name: "AB"[name > "p2"])])
+    assert "Games-Howell tests." in result.method and "paired tests" not in render_study(result)
 
 
 def test_no_difference_is_not_called_equivalence():
@@ -107,7 +124,7 @@ def test_noninferiority_is_claimed_only_where_shown():
     plan = NoWorse(margin=5, pairs=[("c3", "c2")])
     _, text = written(plan, interaction=25, participants=100, spreads=Spreads(video=0))
     assert "C3 was noninferior to C2 on the male speakers' clips" in text
-    assert "C3 was not shown to be noninferior to C2 on the female speakers' clips" in text
+    assert "C3 was worse than C2 by more than the margin on the female speakers' clips" in text
 
 
 def test_two_scenes_a_gender_speak_of_these_clips_only():

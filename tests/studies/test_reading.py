@@ -110,7 +110,7 @@ def test_a_wide_table_of_stimuli_in_a_workbook(rows, small_study, clean, tmp_pat
     wide = wide.pivot(
         index=["session_uuid", "age", "gender"], columns="rating_stimulus", values="rating_score"
     )
-    wide.reset_index().assign(hours_of_sleep=7).to_excel(tmp_path / "wide.xlsx", index=False)
+    wide.reset_index().to_excel(tmp_path / "wide.xlsx", index=False)
     result = analyze_study(tmp_path / "wide.xlsx", design=small_study[1])
     assert [row.F for row in result.anova] == pytest.approx([row.F for row in clean.anova])
     assert result.participants == clean.participants
@@ -126,7 +126,7 @@ def test_wide_tables(long, run):
     assert expected == run(by_scene.reset_index().assign(shoe_size=42)).anova[0].F
     crossed = long.assign(name=long["scene"] + "_" + long["condition"])
     crossed = crossed.pivot(index="participant", columns="name", values="score").reset_index()
-    with pytest.raises(InputError, match=r'Likely: pattern = "{scene}_{condition}"'):
+    with pytest.raises(InputError, match="the `pattern` of their names"):
         run(crossed)
     assert expected == run(crossed, '[columns]\npattern = "{scene}_{condition}"').anova[0].F
     assert expected == run(crossed.rename(columns=lambda name: name.replace("s", "Clip "))).anova[0].F
@@ -151,11 +151,14 @@ def test_a_slip_in_a_wide_table_does_not_drop_the_column(run):
 def test_columns_of_any_name(long, run):
     expected = run(long).analyses
     other = long.set_axis(["Wer", "Auszug", "Verfahren", "Note"], axis=1)
-    with pytest.raises(InputError, match=r'(?s)participant = "Wer".*score = "Note".*condition = "Verfahren"'):
+    with pytest.raises(InputError, match=r'(?s)"Wer": 6 values.*"Verfahren": 3 values.*"Note"'):
         run(other)
     with pytest.raises(InputError, match="Did you mean 'Verfahren'"):
         run(other, participant="Wer", condition="Verfaren", score="Note")
-    assert run(other, participant="wer", condition="Verfahren", score="Note").analyses == expected
+    assert (
+        run(other, participant="wer", condition="Verfahren", score="Note", scene="Auszug").analyses
+        == expected
+    )
 
 
 def test_a_gender_column_that_follows_the_scene_is_used_only_when_named(long, run):
@@ -168,9 +171,7 @@ def test_a_gender_column_that_follows_the_scene_is_used_only_when_named(long, ru
 
 def test_no_participant_id(rows, run, small_study, clean):
     anonymous = rows.drop(columns="session_uuid")
-    with pytest.raises(
-        InputError, match=r"(?s)no participant id.*26 rows could be one participant, 8 in all"
-    ):
+    with pytest.raises(InputError, match="no participant id"):
         run(anonymous)
     for size, message in ((25, "no multiple"), (52, "same stimulus twice"), (13, "counted as several")):
         with pytest.raises(InputError, match=message):

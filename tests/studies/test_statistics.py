@@ -127,7 +127,7 @@ def test_a_large_p_does_not_show_no_worse():
 def test_mixed_model_of_complete_ratings_is_the_anova(monkeypatch):
     panel = simulate_panel(np.random.default_rng(2), participants=10, scenes=(4,), means=(55, 50, 48))
     assert mixed.mixed_model(panel).not_applicable == "the design is complete"
-    monkeypatch.setattr(mixed, "_obstacle", lambda *_: None)
+    monkeypatch.setattr("biasaudit.studies.panels.Panel.complete", property(lambda _: False))
     model, (row,) = mixed.mixed_model(panel), main_anova(panel, [])[0]
     assert (model.F, model.df1, model.p) == pytest.approx((row.F, 2 * row.epsilon, row.p_corrected))
     assert [c.p_holm for c in model.contrasts] == pytest.approx([t.p_holm for t in compare_pairs(panel, [])])
@@ -150,7 +150,7 @@ def test_mixed_model_compares_separate_groups_of_participants(monkeypatch):
     panel = simulate_panel(np.random.default_rng(4), participants=24, scenes=(3,), means=(70, 40))
     scores = panel.scores.copy()
     scores[:12, :, 0] = scores[12:, :, 1] = np.nan
-    monkeypatch.setattr(mixed, "_obstacle", lambda *_: None)
+    monkeypatch.setattr("biasaudit.studies.panels.Panel.complete", property(lambda _: False))
     model = mixed.mixed_model(replace(panel, scores=scores))
     welch = stats.ttest_ind(scores[12:, :, 0].mean(axis=1), scores[:12, :, 1].mean(axis=1), equal_var=False)
     assert model.contrasts[0].t == pytest.approx(welch.statistic, rel=0.03)

@@ -45,9 +45,8 @@ def read(sheet: Sheet) -> Sheet:
 
     named = (cells["(named)"] != "") | (cells["(named)"] == "").all()
     types = sorted(set(cells["trial_type"][named & (responses != "")]))
-    certain = [name for name in types if name.casefold().endswith(RATING_PAGES)]
-    likely = [name for name in types if name.endswith("button-response") and not name.startswith("html")]
-    sheet = rating_pages(sheet, "trial_type", certain, likely)
+    known = [name for name in types if name.casefold().endswith(RATING_PAGES)]
+    sheet = rating_pages(sheet, "trial_type", known)
     sheet = sheet.without(~named[sheet.cells.index], "answer", "they name no condition")
     return _by_question(replace(sheet, cells=sheet.cells.drop(columns="(named)")))
 

@@ -1,4 +1,4 @@
-"""LimeSurvey, with question codes, English headings or both, and with answer codes or full answers."""
+"""LimeSurvey, with question codes, headings in any language or both, and answer codes or full answers."""
 
 import re
 from dataclasses import replace
@@ -24,14 +24,22 @@ OTHER = re.compile(
     r"(?:group|question)_time:.*|grouptime\d+|.*\[(?:other|comment)\]|firstname|lastname|email"
 )
 ANSWER_CODE = r"^(?:AO|A|L)0*(\d+)$"
+FIRST_COLUMNS = {
+    "id": r"\d+",
+    "submitdate": r"(?:\d+[-./]\d+[-./]\d+.*)?",
+    "lastpage": r"-?\d*(?:\.0)?",
+    "startlanguage": r"[a-z]{2,3}(?:-[\w-]+)?",
+    "seed": r"\d*(?:\.0)?",
+}
+"""What the first columns hold. LimeSurvey translates their headings, and keeps their order."""
 
 
 def recognizes(sheet: Sheet) -> bool:
-    return len({"submitdate", "lastpage", "startlanguage"} & set(map(_code, sheet.names))) >= 2
+    return len({"submitdate", "lastpage", "startlanguage"} & set(_fields(sheet))) >= 2
 
 
 def read(sheet: Sheet) -> Sheet:
-    fields = {_code(column): column for column in sheet.names if _code(column) in HEADINGS.values()}
+    fields = _fields(sheet)
     columns = list(sheet.names)
     timings = columns[columns.index(fields["interviewtime"]) :] if "interviewtime" in fields else []
     metadata = {*fields.values(), *timings, *filter(OTHER.fullmatch, columns)}
@@ -55,6 +63,15 @@ def read(sheet: Sheet) -> Sheet:
     ids = sheet.cells[fields["id"]] if "id" in fields else sheet.cells.agg(" ".join, axis=1)
     unfinished = sheet.cells[fields["submitdate"]] == "" if "submitdate" in fields else None
     return as_survey(replace(sheet, labels=labels), "LimeSurvey", metadata, ids, unfinished=unfinished)
+
+
+def _fields(sheet: Sheet) -> dict[str, str]:
+    """The column of each of LimeSurvey's own fields, by its heading or else by its place and content."""
+    first = dict(zip(FIRST_COLUMNS, sheet.names, strict=False))
+    fits = (sheet.cells[column].str.fullmatch(FIRST_COLUMNS[field]).all() for field, column in first.items())
+    placed = len(sheet.names) > len(FIRST_COLUMNS) and all(fits) and sheet.values(first["submitdate"])
+    named = {_code(column): column for column in sheet.names if _code(column) in HEADINGS.values()}
+    return first | named if placed and sheet.cells[first["id"]].is_unique and len(named) < 3 else named
 
 
 def _code(column: str) -> str:

@@ -1,10 +1,11 @@
-"""Batch results of Amazon Mechanical Turk, the P.808 toolkit's absolute category ratings included."""
+"""Batch results of Amazon Mechanical Turk, the P.808 toolkit's category ratings included."""
 
 import json
 import re
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from biasaudit.core.errors import InputError
@@ -13,8 +14,8 @@ from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import are_files
 
 MARKS = ("hitid", "assignmentid", "workerid", "assignmentstatus")
-CHECKS = {"input.tp": 0, "input.gold_clips": 1}
-"""P.808's columns of trapping and gold clips, with how far an answer may be from that in `<column>_ans`."""
+SUMS = {"math1.wav": 3, "math2.wav": 7, "math3.wav": 6}
+"""The answers to the spoken sums that come with the P.808 toolkit, which check that both ears are used."""
 
 
 def recognizes(sheet: Sheet) -> bool:
@@ -48,7 +49,13 @@ def read(sheet: Sheet) -> Sheet:
         for answer in sheet.answers or ()
         if (number := re.findall(r"\d+", clip)) and number == re.findall(r"\d+", answer)
     ]
-    return _stack(sheet, dict(pairs)) if len(pairs) == len(dict(pairs)) == len(inputs) > 1 else sheet
+    if len(pairs) == len(dict(pairs)) == len(inputs) > 1:
+        return _stack(sheet, dict(pairs))
+    # Answers such as clarity_1 and clarity_2 are a grid: one question, asked of numbered items.
+    grid = {c: re.sub(r"^(.+?)[_-]?(\d+)$", r"\1 [item \2]", labels[c]) for c in sheet.answers or ()}
+    if not inputs and sum(text.endswith("]") for text in grid.values()) > 1:
+        return replace(sheet, wording=grid)
+    return sheet
 
 
 def _with_json(sheet: Sheet) -> Sheet:
@@ -77,7 +84,8 @@ def _with_radio_buttons(sheet: Sheet) -> Sheet:
     for name, columns in groups.items():
         pressed = sheet.cells[columns].map(str.casefold) == "true"
         if name.casefold().startswith("answer.") and len(columns) > 1 and pressed.sum(axis=1).max() == 1:
-            values = pressed.idxmax(axis=1).map({c: sheet.names[c].rpartition(".")[2] for c in columns})
+            buttons = {c: re.sub(r"^.*\.(?:[a-z]+[_-]?(?=\d+$))?", "", sheet.names[c]) for c in columns}
+            values = pressed.idxmax(axis=1).map(buttons)
             sheet = _replacing(sheet, columns, {name: values.where(pressed.any(axis=1), "")})
     return sheet
 
@@ -104,24 +112,43 @@ def _p808(sheet: Sheet) -> Sheet:
     answers = {c: c.removesuffix("_url") for c in sheet.names if re.fullmatch(r"answer\.q\d+_url", c)}
     if "answer.q1_order" in sheet or not all(answer in sheet for answer in answers.values()):
         raise InputError(
-            f"{sheet.path} is a P.808 test other than absolute category rating. Run the toolkit's "
-            "result parser on it, and give the table of votes that it writes."
+            f"{sheet.path} is a P.808 test other than absolute or degradation category rating. Run the "
+            "toolkit's result parser on it, and give the table of votes that it writes."
         )
     sheet = replace(_stack(sheet, answers), platform="Mechanical Turk (P.808)")
-    cells, workers = sheet.cells, sheet.cells["workerid"]
-    check = wrong = pd.Series(False, cells.index)
-    for column, tolerance in CHECKS.items():
-        if column in sheet:
-            own = (cells[sheet.roles["stimulus"]] == cells[column]) & (cells[column] != "")
-            check = check | own
-            if f"{column}_ans" in sheet:
-                error = abs(to_numbers(cells[sheet.roles["score"]]) - to_numbers(cells[f"{column}_ans"]))
-                wrong = wrong | (own & ~(error <= tolerance))
-    failed = wrong.groupby(level=0).transform("any")
-    always = failed.groupby(workers.to_numpy()).transform("all")
-    sheet.inquiry.note("Trapping and gold clips are checks, not ratings.")
-    sheet = sheet.adding(
-        fault=always.map({True: "failed a trapping or gold clip in every assignment", False: ""})
+    cells, scores = sheet.cells, to_numbers(sheet.cells[sheet.roles["score"]])
+    check, faults = pd.Series(False, cells.index), _unheard(sheet)
+    for column, clip, tolerance in (("input.tp", "trapping", 0), ("input.gold_clips", "gold", 1)):
+        if column not in sheet:
+            continue
+        check |= (own := (cells[sheet.roles["stimulus"]] == cells[column]) & (cells[column] != ""))
+        if f"{column}_ans" in sheet:
+            faults[f"failed a {clip} clip"] = own & ~(
+                abs(scores - to_numbers(cells[f"{column}_ans"])) <= tolerance
+            )
+        elif clip == "trapping":  # In a degradation test, the trap is a reference against itself.
+            faults["failed a trapping clip"] = own & ~(scores >= 4)
+    sheet.inquiry.note(
+        "Trapping and gold clips are checks, not ratings. An assignment is left out if its worker: "
+        f"{'; '.join(faults) or 'nothing could be checked'}."
     )
-    why = "their assignment failed a trapping or gold clip"
-    return sheet.rows(~check).without((failed & ~always)[~check], "rating", why)
+    found = pd.DataFrame(faults, cells.index, dtype=bool).groupby(level=0).transform("any")
+    failed = found.any(axis=1)
+    always = failed.groupby(cells["workerid"].to_numpy()).transform("all")
+    reasons = [" and ".join(found.columns[row]) for row in found.to_numpy(bool)]
+    sheet = sheet.adding(fault=pd.Series(reasons, cells.index, str).where(always, ""))
+    return sheet.rows(~check).without((failed & ~always)[~check], "rating", "their assignment failed a check")
+
+
+def _unheard(sheet: Sheet) -> dict[str, pd.Series]:
+    """The rows whose worker skipped a clip or missed the spoken sum, as far as the batch tells."""
+    cells, faults = sheet.cells, {}
+    if plays := [column for column in sheet.names if column.startswith("answer.audio_n_finish_q")]:
+        faults["did not play every clip to its end"] = (cells[plays].apply(to_numbers) == 0).any(axis=1)
+    if "input.math" in sheet and "answer.math" in sheet:
+        sums = cells["input.math"].str.rpartition("/")[2].map(SUMS).to_numpy(float)
+        sums = to_numbers(cells["input.math_ans"]) if "input.math_ans" in sheet else sums
+        asked = (cells["answer.math"] != "") & np.isfinite(sums)  # It is skipped in later assignments.
+        if asked.any():
+            faults["got the spoken sum wrong"] = asked & (to_numbers(cells["answer.math"]) != sums)
+    return faults

@@ -4,10 +4,14 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from biasaudit.core.errors import InputError
+from biasaudit.core.errors import InputError, listing
+from biasaudit.core.tables import to_numbers
 from biasaudit.studies.platforms.survey import as_survey
+from biasaudit.studies.starter import Inquiry
+from biasaudit.studies.tabular.answers import absent
 from biasaudit.studies.tabular.sheet import Sheet
 
 MARKS = (
@@ -16,12 +20,17 @@ MARKS = (
     *("userlanguage", "externalreference", "locationaccuracy"),
 )
 METADATA = re.compile(
-    r"recipient\w+|q_(?:recaptcha|relevantid|ballot|url|total|duplicate|terminate|datapolicy|straight)\w*|sc\d+|"
-    r"(?:study|session)_id|.*_(?:first_click|last_click|page_submit|click_count|text|nps_group)|.*_do_.*|"
-    r"(?!fl_).*_do|"
-    r".*_(?:browser|version|operating_system|resolution)"
+    r"recipient\w+|q_(?:recaptcha|relevantid|ballot|url|total|duplicate|terminate|datapolicy|straight)\w*|"
+    r"(?:study|session)_id|.*_(?:first_click|last_click|page_submit|click_count|nps_group)"
 )
-"""Beside the marks: fraud scores, timers, free text, display order and the browser."""
+"""The tags, beside the marks, that Qualtrics itself gives: fraud scores and timers."""
+NO_RATING = re.compile(r'(?i)_(?:TEXT|DO|BROWSER|VERSION|OS|RESOLUTION)"')
+"""How the ImportId of free text, of a display order and of a fact about the browser ends."""
+UNASKED = re.compile(r"SC\d+|(?!FL_).*_DO|.*_DO_.*")
+"""The tags of a quiz score and of a display order, for an export without the row of ImportId."""
+LARGEST_CODE = 40
+FEWEST_MISSED = 5
+"""A gap between codes is no accident if its neighbors would have put this many answers in it."""
 CODE = re.compile(r"(?:\d+_)?Q(?:ID)?[\d._#]+", re.IGNORECASE)
 """A tag that Qualtrics gave."""
 NO_RESPONSES = re.compile(r"1|2|8|9|12|17|40|256|.*(?:preview|test|spam|synthetic).*")
@@ -41,10 +50,13 @@ def read(sheet: Sheet) -> Sheet:
     worded = marks.apply(lambda cells: (cells != "") & ~cells.str.contains(r"\d|^R_"))
     texts = ~import_ids & (worded.mean(axis=1) > 0.75)
     questions = [column for column in sheet.names if column not in metadata]
-    if import_ids.any():  # The other columns are embedded data.
-        questions = [
-            column for column in questions if "QID" in sheet.cells[column][import_ids].iloc[0].upper()
-        ]
+    if import_ids.any():  # A column whose id has no QID is embedded data.
+        said_of = sheet.cells[import_ids].iloc[0]
+        questions = [column for column in questions if "QID" in said_of[column].upper()]
+        unrated = {column for column in questions if NO_RATING.search(said_of[column])}
+    else:
+        unrated = {column for column in questions if UNASKED.fullmatch(sheet.names[column])}
+    questions = [column for column in questions if column not in unrated]
     row = sheet.cells[texts].iloc[0] if texts.any() else sheet.names
     wording, titles = _questions(sheet, {column: row[column] for column in questions})
     sheet = replace(sheet.rows(~import_ids & ~texts), titles=titles)
@@ -65,6 +77,29 @@ def read(sheet: Sheet) -> Sheet:
     ids = sheet.cells[fields["responseid"]] if "responseid" in fields else sheet.cells.agg(" ".join, axis=1)
     unfinished = said("finished").isin(["0", "false", "falsch", "faux", "falso"])
     return as_survey(sheet, "Qualtrics", metadata, ids, unfinished=unfinished, wording=wording)
+
+
+def warn_of_skipped_codes(ratings: pd.DataFrame, inquiry: Inquiry) -> None:
+    """Qualtrics numbers choices as they are added, so a scale that was edited may run 1, 2, 4, 5, 6."""
+    coded = ratings[ratings["layout"] == "Qualtrics"]
+    if coded.empty or inquiry.design.answers:
+        return
+    coded = coded.assign(score=to_numbers(coded["score"].mask(absent(coded["score"], inquiry.design), "")))
+    for _, scores in (
+        *coded.groupby("criterion")["score"],
+        *coded.groupby(["criterion", "condition"])["score"],
+    ):
+        codes, times = np.unique(scores.dropna(), return_counts=True)
+        if len(codes) < 3 or codes[-1] > LARGEST_CODE or (codes % 1).any() or np.diff(codes).min() > 1:
+            continue
+        if (np.sqrt(times[:-1] * times[1:]) * (np.diff(codes) - 1)).max() >= FEWEST_MISSED:
+            inquiry.warn(
+                "skipped-codes",
+                f"The scores of a question skip a number: {listing([f'{code:g}' for code in codes], 12)}.",
+                "Qualtrics keeps the codes of choices that were deleted or moved, so they may be no scale.",
+                "Export labels instead of values, or give each code its score under [answers] in the design.",
+            )
+            return
 
 
 def _fields(sheet: Sheet) -> dict[str, str]:
@@ -102,5 +137,5 @@ def _questions(sheet: Sheet, texts: dict[str, str]) -> tuple[dict[str, str], dic
         elif rows[tag] > 1 and CODE.fullmatch(last):
             wording[column] = f"{tag} [{column.rpartition('_')[2]}]"
         if not CODE.fullmatch(tag) and texts[column] != sheet.names[column]:
-            titles.setdefault(column, tag if rows[tag] > 1 and question else sheet.names[column])
+            titles.setdefault(column, sheet.names[column] if rows[tag] > 1 and not question else tag)
     return wording, titles

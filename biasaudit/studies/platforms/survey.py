@@ -10,15 +10,13 @@ from biasaudit.core.errors import counted
 from biasaudit.core.groups import MISSING
 from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import like_scenes, like_systems, spaced
+from biasaudit.studies.tabular.words import are_systems, spaced
 
 PEOPLE = [
     *(key for key in KEYS["participant"] if not key.startswith(("id", "response"))),
     "email_address",
     "username",
 ]
-
-
 WHO = re.compile(
     r"\b(?:(?:nick|user)?name|e ?mail(?: address)?|id|pid|initials|pseudonym|code)$|^(?:participant|subject)$"
 )
@@ -57,11 +55,8 @@ def as_survey(
 def _doubt_responses(sheet: Sheet) -> None:
     """Ask if people seem to have filled in the form several times, such as once for each clip."""
     for column in () if sheet.chosen.participant else sheet.free():
-        if (sheet.cells[column] != "").all() and sheet.recurs(column) and _asks_who(sheet.label(column)):
-            name = sheet.names[column]
-            why = f"several responses have the same {name!r}. If that is no id, `ignore` it."
-            sheet.ask("participant", why, name)
-
-
-def _asks_who(label: str) -> bool:
-    return bool(WHO.search(spaced(label))) and not (like_scenes([label]) or like_systems([label]))
+        label = sheet.label(column)
+        asks_who = WHO.search(spaced(label)) and not are_systems([label])
+        if asks_who and (sheet.cells[column] != "").all() and sheet.recurs(column):
+            seen = f"several responses have the same {sheet.names[column]!r}."
+            sheet.ask(seen, "Name that column as `participant` or, if it is no id, `ignore` it.")

@@ -40,10 +40,10 @@ def read(sheet: Sheet) -> Sheet:
         sheet = replace(sheet, platform=INTERFACE, scale=(0, 100)) if "date" in sheet else sheet
     elif "rating_non_reference" in sheet:
         roles |= {"condition": "rating_non_reference", "score": GRADES[0]}
-        sheet = _difference_grades(sheet)
+        sheet = difference_grades(replace(sheet, platform="webMUSHRA's BS.1116 pages"), GRADES)
     elif "choice_answer" in sheet:
         roles |= {"condition": "choice_non_reference", "score": "choice_answer"}
-        sheet = _detections(sheet)
+        sheet = detections(replace(sheet, platform="webMUSHRA's paired comparisons"), "choice_answer")
     elif scales := [column for column in sheet.names if column.startswith("stimuli_rating")]:
         roles |= {"condition": "stimuli"} | ({"score": scales[0]} if len(scales) == 1 else {})
         sheet = replace(sheet, platform="webMUSHRA's Likert pages", answers=scales)
@@ -54,34 +54,28 @@ def read(sheet: Sheet) -> Sheet:
     return replace(sheet, roles={role: column for role, column in roles.items() if column in sheet})
 
 
-def _difference_grades(sheet: Sheet) -> Sheet:
-    system, reference = (sheet.numbers(column, {*MISSING, "NA", *sheet.design.missing}) for column in GRADES)
+def difference_grades(sheet: Sheet, grades: tuple[str, str]) -> Sheet:
+    """The sheet with the system's grade, in the first column of `grades`, less the reference's."""
+    system, reference = (sheet.numbers(column, {*MISSING, "NA", *sheet.design.missing}) for column in grades)
     differences = pd.Series(system - reference, index=sheet.cells.index).round(9)
     sheet.inquiry.note(
         "Each score is a difference grade: the system's minus the hidden reference's (BS.1116)."
     )
-    return replace(
-        sheet,
-        cells=sheet.cells.assign(**{GRADES[0]: differences.map(str)}),
-        platform="webMUSHRA's BS.1116 pages",
-        kind="difference",
-        scale=(-4, 4),
-    )
+    cells = sheet.cells.assign(**{grades[0]: differences.map(str)})
+    return replace(sheet, cells=cells, kind="difference", scale=(-4, 4))
 
 
-def _detections(sheet: Sheet) -> Sheet:
-    written = sheet.cells["choice_answer"]
+def detections(sheet: Sheet, column: str) -> Sheet:
+    """The sheet with 1 in this column where the reference was picked out, and 0 where it was not."""
+    written = sheet.cells[column]
     scores = written.str.casefold().map(ANSWERS)
     if (bad := scores.isna()).any():
         known = "webMUSHRA writes correct, incorrect, undecided or unknown."
-        raise sheet.error(f"choice_answer is {written[bad].iloc[0]!r}. {known}", bad.idxmax())
+        raise sheet.error(f"{column} is {written[bad].iloc[0]!r}. {known}", bad.idxmax())
     sheet.inquiry.note("A score of 1 means that the reference was picked out, and 0 that it was not.")
     if undecided := int((scores == "").sum()):
         sheet.inquiry.tally(undecided, lambda n: f"Counted {counted(n, 'undecided trial')} as missing.")
-    cells = sheet.cells.assign(choice_answer=scores)
-    return replace(
-        sheet, cells=cells, platform="webMUSHRA's paired comparisons", kind="detection", scale=(0, 1)
-    )
+    return replace(sheet, cells=sheet.cells.assign(**{column: scores}), kind="detection", scale=(0, 1))
 
 
 def mend_resent(keys: list[str], cells: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ class Strength(Frozen):
     votes: int
     participants: int
     wins: float
-    """Its share of its votes, weighted, with a tie as half."""
+    """Its share of its votes, with a tie as half."""
     log_strength: Estimate | None
     """Natural logarithms that sum to 0 in a tier. None for a condition that is alone in its tier."""
     elo: Estimate | None
@@ -44,6 +44,8 @@ class Preferences(Frozen):
     votes: int
     ties: int
     strong: int
+    weighted_wins: bool = True
+    """Whether the shares of wins count a strong vote twice, as they do in files of version 0.3.0."""
     resamples: int
     strengths: tuple[Strength, ...]
     """By tier, and the strongest first."""

@@ -109,9 +109,11 @@ class MarginTest(Frozen):
     p_no_worse_holm: float
     p_equivalent: float
     p_equivalent_holm: float
-    outcome: Literal["equivalent", "no worse", "not shown"]
+    outcome: Literal["equivalent", "no worse", "not shown", "worse"]
+    p_worse_holm: float | None = None
+    """The one-sided test that the loss is larger than the margin."""
     welch_df: float | None = None
-    """The degrees of freedom between groups of participants. A paired test has `participants` - 1."""
+    """The degrees of freedom between groups, or of a mixed model. A paired test has `participants` - 1."""
 
 
 class Margin(Frozen):
@@ -130,12 +132,19 @@ class MixedModel(Frozen):
     ratings: int
     participants: int
     terms: str
+    scene_effects: bool = False
+    """Whether the model allows for some scenes being rated higher than others."""
     F: float
     df1: float
     df2: float
     p: float
     means: dict[str, float]
     contrasts: tuple[Contrast, ...]
+
+    @property
+    def p_corrected(self) -> float:
+        """The degrees of freedom already allow for a lack of sphericity."""
+        return self.p
 
 
 class Variances(Frozen):
@@ -152,7 +161,7 @@ class Variances(Frozen):
 
 
 class Analysis(Frozen):
-    """One criterion, on scenes that share their conditions."""
+    """The ratings of one criterion."""
 
     criterion: str
     conditions: tuple[str, ...]
@@ -161,7 +170,7 @@ class Analysis(Frozen):
     participants: int
     ratings: int
     same_scenes: bool
-    """False where conditions were rated on different scenes, so that their means cannot be compared."""
+    """False where conditions were rated on different scenes, so that their means also differ by those."""
     between_participants: bool = False
     """True where each participant rated one condition."""
     cells: tuple[Cell, ...]
@@ -186,6 +195,33 @@ class Analysis(Frozen):
     statements: tuple[str, ...]
     """What is missing, and what could not be tested."""
     paragraph: str = ""
+
+    @property
+    def leading_model(self) -> MixedModel | None:
+        """The mixed model, if conclusions rest on it and not on the participants' means.
+
+        They do if the ANOVA lacks most participants, or if only the model allows for uneven scenes.
+        """
+        if not isinstance(self.mixed, MixedModel):
+            return None
+        in_anova = next((row.participants for row in self.anova if row.effect == "condition"), 0)
+        leads = in_anova < self.participants / 2 or (self.mixed.scene_effects and not self.same_scenes)
+        return self.mixed if leads else None
+
+    @property
+    def condition_test(self) -> MixedModel | AnovaRow | None:
+        """The overall test of the conditions."""
+        return self.leading_model or next((row for row in self.anova if row.effect == "condition"), None)
+
+    @property
+    def condition_pairs(self) -> list[Contrast]:
+        """The comparisons of conditions that go with that test."""
+        return list(model.contrasts) if (model := self.leading_model) else self.comparisons("conditions")
+
+    @property
+    def confounded(self) -> bool:
+        """Whether the conditions had different scenes, and their comparisons cannot allow for that."""
+        return not self.same_scenes and not (self.leading_model and self.leading_model.scene_effects)
 
     def comparisons(self, family: Family) -> list[Contrast]:
         return [test for test in (*self.pairs, *self.group_pairs) if test.family == family]

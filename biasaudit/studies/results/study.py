@@ -31,7 +31,7 @@ class Screened(Frozen):
     reasons: tuple[str, ...]
 
 
-class Change(Frozen):
+class ChangedConclusion(Frozen):
     """A conclusion that depends on who is analyzed."""
 
     criterion: str
@@ -46,7 +46,7 @@ class Sensitivity(Frozen):
     case: Case
     participants: int
     conclusions: int
-    changes: tuple[Change, ...]
+    changes: tuple[ChangedConclusion, ...]
     anova: tuple[AnovaRow, ...]
 
 

@@ -72,6 +72,8 @@ class CrossedTest(Frozen):
     p: float
     p_holm: float | None = None
     """Corrected over all the tests of speaker gender in the study."""
+    method: Literal["quasi-F", "min F′"] = "quasi-F"
+    """Clark's min F′ serves where not every scene was rated in every condition."""
 
 
 class GeneralClaim(Frozen):

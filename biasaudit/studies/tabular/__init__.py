@@ -1,1 +1,1 @@
-"""From a table of any shape to a row per rating: certain readings are acted on, and the rest is asked."""
+"""From a table to a row per rating, by listed names and by the design. Anything else is asked."""

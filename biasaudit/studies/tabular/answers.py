@@ -27,15 +27,6 @@ SCALES = [
     )
 ]
 """Each from its lowest answer, which scores 1."""
-DEGREES = {
-    "slightly": 1,
-    "somewhat": 1,
-    "mostly": 2,
-    "very": 3,
-    "strongly": 3,
-    "extremely": 4,
-    "completely": 4,
-}
 NO_ANSWER = re.compile(
     r"(?:i )?(?:don.?t know|do not know|can.?t tell|cannot tell)|not applicable|no answer|skipped|\bn/a\b"
 )
@@ -44,6 +35,7 @@ LABELLED = re.compile(
     rf"\(?({NUMBER})(?:\s*[-–:=.()]\s*|\s+)([^\W\d_]\D*)|([^\W\d_]\D*?)\s*(?:\(|[-–:=] )({NUMBER})\)?"
 )
 WITH_UNIT = re.compile(rf"{NUMBER}(?:\s*/\s*\d+|\D+)?")
+GRADED = re.compile(r"(?:slightly|somewhat|mostly|very|strongly|extremely|completely)(?: \S+){1,2}")
 MOST_WORDS = 12
 
 
@@ -60,13 +52,13 @@ def holds_scores(text: pd.Series, design: Design) -> bool:
     times = times[~absent(times.index.to_series(), design)]
     stated = set(map(fold, design.answers))
     worded = [
-        bool(WITH_UNIT.fullmatch(cell) or LABELLED.fullmatch(cell) or _degree(_word(cell)) is not None)
+        bool(WITH_UNIT.fullmatch(cell) or LABELLED.fullmatch(cell) or GRADED.fullmatch(_word(cell)))
         or fold(cell) in stated
         or any(_word(cell) in scale for scale in SCALES)
         for cell in times.index
     ]
     scores = np.array(worded, bool) | np.isfinite(to_numbers(times.index.to_series()))
-    graded = any(_degree(_word(cell)) is not None for cell in times.index)
+    graded = any(GRADED.fullmatch(_word(cell)) for cell in times.index)
     return bool(len(times)) and times[scores].sum() >= times.sum() / (4 if graded else 2)
 
 
@@ -107,62 +99,30 @@ def _known(words: list[str]) -> list[str] | None:
     return min((scale for scale in SCALES if set(map(_word, words)) <= set(scale)), key=len, default=None)
 
 
-def _degree(word: str) -> int | None:
-    """How far from neutral an answer such as "very unnatural" is, if it starts with a word of degree."""
-    first, _, rest = word.partition(" ")
-    return DEGREES.get(first) if rest and len(rest.split()) < 3 else None
-
-
-def _in_order(words: list[str]) -> dict[str, float]:
-    """Likely scores for answers of the form "very unnatural" to "very natural"; none for any others."""
-    places, stems = {}, set()
-    for word in words:
-        degree = _degree(plain := _word(word))
-        stem = plain.partition(" ")[2] if degree else plain
-        bare = re.sub(r"^(?:un|dis|in|im|not )", "", stem)
-        opposite = bare != stem and any(_word(other).split()[-1] == bare for other in words)
-        places[word] = 0 if plain == "neutral" else (degree or 2) * (-1 if opposite else 1)
-        stems |= set() if plain == "neutral" else {bare if opposite else stem}
-    steps = sorted({sign * place for place in places.values() for sign in (1, -1)})
-    return (
-        {word: steps.index(place) + 1 for word, place in places.items()}
-        if len(stems) == 1 < len(words)
-        else {}
-    )
-
-
 def _score_words(rows: pd.DataFrame, rare: bool, inquiry: Inquiry) -> dict[str, float]:
+    """The scores of answers in words. `rare` words are a few among numbers, and so are taken for slips."""
     words = sorted(rows["score"].unique())
     if declined := [word for word in words if NO_ANSWER.search(fold(word))]:
-        why = f"The answers {listing(declined)} seem to mean no rating."
-        inquiry.ask("missing", why, [*inquiry.design.missing, *declined], section="")
-    if not (words := [word for word in words if word not in declined]):
-        return {}
+        advice = "List the answers that mean no rating under `missing`, or score them under [answers]."
+        inquiry.ask(f"The answers {listing(declined)} may mean no rating.", advice)
     if numbers := _labelled(words):
         inquiry.note("Answers that have a number and a label were scored by the number.")
         return numbers
-    scale = None if rare or inquiry.design.answers else _known(words)
-    likely: dict[str, float] = (
-        {word: scale.index(_word(word)) + 1 for word in words} if scale else _in_order(words)
-    )
-    if scale:
-        fitting = [
-            other for other in SCALES if len(other) == len(scale) and set(map(_word, words)) <= set(other)
-        ]
-        used = set(map(_word, words))
+    used = set(map(_word, words))
+    if not (rare or inquiry.design.answers) and (scale := _known(words)):
+        fitting = [other for other in SCALES if len(other) == len(scale) and used <= set(other)]
         if scale[len(scale) // 2] in used and {scale[0], scale[-1]} & used and len(fitting) == 1:
             inquiry.note(f"Words were scored from 1 to {len(scale)}: {', '.join(scale)}.")
-            return likely
+            return {word: scale.index(_word(word)) + 1 for word in words}
     if rare or len(words) > MOST_WORDS or any(re.search(r"\d", word) for word in words):
-        row = rows[rows["score"].isin(words)].iloc[0]
+        row = rows.iloc[0]
+        unrated = " If its column holds no ratings, list that under `ignore` in [columns]."
         raise InputError(
             f"{place(row['file'], row['line'])}: the score is {row['score']!r}, which is not a number. "
             "Correct it, give its score under [answers] in the design or, if it means no answer, list it "
-            "under `missing`."
-            + " If its column holds no ratings, list that under `ignore` in [columns]."
-            * bool(row["wide"])
+            f"under `missing`.{unrated if row['wide'] else ''}"
         )
-    why = f"The answers {listing(words)} are words whose scores are not certain. Give each its number."
-    for word in sorted(words, key=lambda word: likely.get(word, 0)):
-        inquiry.ask(word, why, likely.get(word), section="answers")
-    return likely
+    people = rows.groupby("score")["participant"].nunique()  # One person's own words could identify them.
+    keys = [f"answers.{word}" for word in words if people[word] > 1]
+    seen = f"The answers {listing(words, MOST_WORDS)} are words whose scores are not certain."
+    inquiry.ask(seen, "Give each answer its number under [answers].", keys)

@@ -1,25 +1,24 @@
 """The long table that every file becomes."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
+from biasaudit.core.errors import counted, listing
+from biasaudit.core.progress import log
+from biasaudit.studies.design import fold
 from biasaudit.studies.tabular import votes
-from biasaudit.studies.tabular.headers import has_raters, header_fields, pattern_is_for_rows
-from biasaudit.studies.tabular.likely import (
-    find_condition,
-    find_criterion,
-    find_repeats,
-    has_row_per_stimulus,
-    is_grouped,
-)
-from biasaudit.studies.tabular.participants import find_ids, participants
-from biasaudit.studies.tabular.roles import CHOSEN, find_named, with_given_roles
+from biasaudit.studies.tabular.doubts import doubt_other_columns, refuse_lists
+from biasaudit.studies.tabular.inventory import describe_columns
+from biasaudit.studies.tabular.participants import participants
+from biasaudit.studies.tabular.roles import CHOSEN, KEYS, called, find_named, with_given_roles
 from biasaudit.studies.tabular.sheet import Fields, Sheet
-from biasaudit.studies.tabular.stimuli import choose_pattern, find_splits, is_clear, take_apart
-from biasaudit.studies.tabular.summaries import without_foot, without_skipped, without_summaries
+from biasaudit.studies.tabular.stimuli import find_stimuli, name_stimuli
+from biasaudit.studies.tabular.summaries import without_foot, without_summaries
 from biasaudit.studies.tabular.surveys import survey_fields
-from biasaudit.studies.tabular.wide import rating_columns, report_unused
-from biasaudit.studies.tabular.words import NO_CONDITION, are_files, like_background, like_scenes
+from biasaudit.studies.tabular.wide import has_raters, header_fields
+from biasaudit.studies.tabular.words import NO_CONDITION
 
 TEXT = (
     *("participant", "condition", "scene", "criterion", "speaker_gender", "stimulus"),
@@ -30,124 +29,55 @@ TEXT = (
 
 def long_table(sheet: Sheet) -> pd.DataFrame:
     """A row per rating: the `TEXT` columns as written, `kind`, `wide`, `file`, `line` and `layout`."""
-    chosen, sheet = sheet.chosen, with_given_roles(sheet)
-    votes.find_sides(sheet)
-    raters = not sheet.has("left") and has_raters(sheet)
-    find_named(sheet, raters)
-    sheet = without_skipped(sheet)
-    if not (raters or sheet.has("participant") or chosen.rows_per_participant):
-        find_ids(sheet)
-        raters = not chosen.each_column and has_row_per_stimulus(sheet)
-    if not sheet.has("participant"):
-        sheet = without_foot(sheet)
-    elif not sheet.platform:
-        sheet = without_summaries(sheet)
-    fields = _stimuli_and_ratings(sheet, raters)
+    sheet, fields = _understand(sheet)
     frame = pd.DataFrame(
         {role: sheet.cells[sheet.roles[role]] if role in sheet.roles else "" for role in TEXT},
         sheet.cells.index,
         dtype=str,
     ).assign(kind=sheet.kind)
     if not any("participant" in own for own in fields.values()):
-        frame["participant"] = participants(sheet, list(fields))
-    elif chosen.rows_per_participant:
+        frame["participant"] = participants(sheet, fields)
+    elif sheet.chosen.rows_per_participant:
         raise sheet.error("each column is a participant. Leave out --rows-per-participant.")
+    doubt_other_columns(sheet, fields)
     if sheet.has("left"):
         frame = votes.sides(sheet, frame)
-    frame = _name_stimuli(sheet, frame, fields)
+    frame = name_stimuli(sheet, frame, fields)
     if fields:
         frame = _melt(sheet, frame, fields)
-        report_unused(sheet, list(fields))
     if (frame["condition"] == "").all():
         frame["condition"] = NO_CONDITION
-    used = [f"{role} from {sheet.names[sheet.roles[role]]!r}" for role in CHOSEN if role in sheet.roles]
-    if used and not sheet.platform:
-        sheet.inquiry.note(f"Columns: {', '.join(used)}.")
+    _report(sheet, fields)
     shape = "a table of votes" if sheet.has("left") else "a wide table" if fields else "a long table"
     frame = frame.drop(columns="stimulus").rename_axis("line").reset_index()
     return frame.assign(file=str(sheet.path), layout=sheet.platform or shape, wide=bool(fields))
 
 
-def _stimuli_and_ratings(sheet: Sheet, raters: bool) -> Fields:
-    """Complete the roles. In a wide table, give what each column of ratings stands for."""
-    chosen = sheet.chosen
-    if sheet.has("left"):
-        return {}
-    surveyed = sheet.wording is not None and not sheet.has("score") and not chosen.each_column
-    if surveyed and (fields := survey_fields(sheet)):
-        return fields
-    rated = [] if sheet.has("score") else rating_columns(sheet)
-    if len(rated) == 1 and not (chosen.each_column or (sheet.platform and sheet.has("stimulus"))):
-        sheet.roles["score"] = rated.pop()
-        if not (sheet.platform or chosen.ratings):
-            why = "no column's name says that it holds the scores (--score)."
-            name = sheet.names[sheet.roles["score"]]
-            sheet.ask("score", why, name, guess=bool(like_background([name])))
-    grouped = chosen.each_column in (None, "criterion") and is_grouped(sheet, rated)
-    if not sheet.has("condition") and (not rated or raters or grouped):
-        find_condition(sheet, rated)
-    if sheet.wording is None and (sheet.has("participant") or raters):
-        if not rated:
-            find_criterion(sheet)
-        find_repeats(sheet, rated)
-    return header_fields(sheet, rated, raters) if rated else {}
-
-
-def _name_stimuli(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFrame:
-    """Fill in what the names of the stimuli down a column hold."""
-    source = "stimulus" if sheet.has("stimulus") else "condition"
-    names, pattern = frame[source], sheet.chosen.pattern
-    if fields and not pattern_is_for_rows(sheet):
-        pattern = None
-    in_header = any("condition" in own for own in fields.values())
-    beside = source == "stimulus" and (sheet.has("condition") or in_header)
-    if not pattern and not in_header:
-        pattern = _scene_pattern(sheet, frame) if beside else _condition_pattern(sheet, frame, source)
-    if pattern:
-        parts = take_apart(sheet, names, pattern)
-        empty = [role for role in parts if role == source or (frame[role] == "").all()]
-        return frame.assign(**{role: parts[role].to_numpy() for role in empty})
-    if source == "condition":
-        return frame
-    values = sheet.values(sheet.roles["stimulus"])
-    criteria = any("criterion" in own for own in fields.values())
-    signs = [criteria, sheet.has("speaker_gender"), like_scenes(values) > 0.5]
-    scenes = beside or sum(signs) > 1
-    if scenes and sheet.has("scene"):
-        return frame
-    return frame.assign(**{"scene" if scenes else "condition": names})
-
-
-def _condition_pattern(sheet: Sheet, frame: pd.DataFrame, source: str) -> str | None:
-    """The pattern of names that hold a scene as well as the condition."""
-    names = frame[source]
-    different = [name for name in names.unique() if name]
-    files, unnamed = are_files(different), (frame["scene"] == "").all()
-    if not (unnamed or (files and frame["scene"].groupby(names.to_numpy()).nunique().median() == 1)):
-        return None
-    splits = find_splits(different)
-    if splits and (files or splits[0].has_scenes or (source == "stimulus" and splits[0].crossed == 1)):
-        return choose_pattern(sheet, splits)
-    return None
-
-
-def _scene_pattern(sheet: Sheet, frame: pd.DataFrame) -> str | None:
-    """The pattern whose conditions are those of the column of conditions, so that the rest is the scene."""
-    pairs = frame[["stimulus", "condition"]].drop_duplicates()
-    splits = find_splits([name for name in pairs["stimulus"].unique() if name])
-    for split in splits:
-        both = pairs.assign(stimulus=pairs["stimulus"].map(split.conditions)).dropna().drop_duplicates()
-        if both["stimulus"].is_unique and both["condition"].is_unique:
-            return split.pattern
-    between = frame.groupby("participant")["condition"].nunique().max() == 1 < pairs["condition"].nunique()
-    if between and is_clear(splits) and not sheet.chosen.condition:
-        # Such a column is often the order in which a participant saw the systems.
-        column, files = sheet.written([sheet.roles["condition"], sheet.roles["stimulus"]])
-        why = f"{column!r} is fixed for each participant, but {files!r} holds conditions."
-        numbered = pairs["condition"].str.isdigit().all()
-        sheet.ask("condition", why, files if numbered else None, [column, files])
-        return choose_pattern(sheet, splits) if numbered else None
-    return None
+def _understand(sheet: Sheet) -> tuple[Sheet, Fields]:
+    """The rows of answers with their columns' roles and, in a wide table, what each rating stands for."""
+    sheet = with_given_roles(sheet)
+    votes.find_sides(sheet)
+    raters = not sheet.has("left") and has_raters(sheet)
+    find_named(sheet, raters)
+    find_stimuli(sheet)
+    refuse_lists(sheet)
+    for name, unwanted in sheet.design.skip_rows.items():
+        rows = sheet.cells[sheet.column(name)].map(fold).isin(list(map(fold, unwanted)))
+        sheet = sheet.without(rows, "row", f"the design skips them by the column {name!r}")
+    if not sheet.platform:
+        sheet = without_summaries(sheet) if sheet.has("participant") else without_foot(sheet)
+    fields: Fields = {}
+    if not sheet.has("score", "left"):
+        surveyed = sheet.wording is not None and not sheet.chosen.each_column
+        fields = (survey_fields(sheet) if surveyed else {}) or header_fields(sheet, raters)
+    named = sheet.has("condition", "stimulus", "left") or any("condition" in own for own in fields.values())
+    if not named and (constant := called(sheet, sheet.free(fields), KEYS["condition"])):
+        sheet.roles["condition"] = constant[0]
+    elif not named and not any("criterion" in own for own in fields.values()):
+        sheet.ask(
+            "no column's name says that it holds the conditions.", "Name the `condition` (--condition)."
+        )
+    return sheet, fields
 
 
 def _melt(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFrame:
@@ -157,3 +87,14 @@ def _melt(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFrame:
         score=sheet.cells[list(fields)].to_numpy().ravel(order="F"),
         **{role: np.where(given[role].isna(), long[role], given[role]) for role in given},
     )
+
+
+def _report(sheet: Sheet, fields: Fields) -> None:
+    """Say which columns were used, and keep their description for any later question."""
+    sheet.inquiry.columns = partial(describe_columns, sheet)
+    used = [f"{role} from {sheet.names[sheet.roles[role]]!r}" for role in CHOSEN if role in sheet.roles]
+    if used and not sheet.platform:
+        sheet.inquiry.note(f"Columns: {', '.join(used)}.")
+    if (fields or not sheet.platform) and (unused := sheet.free(fields)):
+        log.info("%s: these columns are not used: %s.", sheet.path, listing(sheet.written(unused), 30))
+        sheet.inquiry.note(f"Not used: {counted(len(unused), 'other column')}.")

@@ -11,12 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import (
-    are_files,
-    are_systems,
-    like_background,
-    like_questions,
-)
+from biasaudit.studies.tabular.words import are_files, are_systems, is_quality
 
 GRID = re.compile(r"(.*?)\s*\[([^][]+)\]", re.DOTALL)
 COUNTER = re.compile(r"(?<![^\W_])(?:#?\d+|[A-Z]|first|second|third|fourth|fifth|sixth|last)(?![^\W_])")
@@ -48,10 +43,7 @@ def find_items(sheet: Sheet, columns: list[str]) -> dict[str, Item]:
         for c, item in items.items()
     }
     times, seen = Counter(items.values()), Counter[Item]()
-    singles = {
-        i.question for i in times if not i.grid and times[i] == 1 and not like_background([i.question])
-    }
-    alike = _alike(singles, any_words=True)
+    alike = _alike({i.question for i in times if not i.grid and times[i] == 1}, any_words=True)
     alike |= _alike({item.question for item in times if item.grid or times[item] > 1}, any_words=False)
     for column, item in items.items():
         seen[item] += 1
@@ -74,7 +66,7 @@ def _alike(questions: Collection[str], *, any_words: bool) -> dict[str, tuple[st
 
     def rank(form: str) -> tuple[bool, bool, int, int]:
         words = list(forms[form].values())
-        return not are_things(words), like_questions(words), -len(words), -len(form)
+        return not are_things(words), any(map(is_quality, words)), -len(words), -len(form)
 
     found: dict[str, tuple[str, str]] = {}
     ends = {form: [(w.split()[0], w.split()[-1]) for w in forms[form].values()] for form in forms}
@@ -107,8 +99,8 @@ def _shared(parts: list[list[str]]) -> int:
     return len([*takewhile(lambda place: len(set(place)) == 1, zip(*parts, strict=False))])
 
 
-def are_things(names: Collection[str]) -> bool:
+def are_things(names: Collection[str], *, numbers: bool = True) -> bool:
     """Whether names are those of systems or files, or count something, as "Voice A" and "Voice B" do."""
     stems = {COUNTER.sub("", name).strip().casefold() for name in names}
     counted = len(stems) == 1 and not stems & {"q", "item", "question", "statement"}
-    return counted or are_systems(names) or are_files(names)
+    return (counted and (numbers or stems != {""})) or are_systems(names) or are_files(names)

@@ -2,24 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 import pandas as pd
 
 from biasaudit.core.errors import InputError, counted
 from biasaudit.core.frames import FRAME, text_cells
-from biasaudit.core.tables import Mend, Table, key, stream_rows
+from biasaudit.core.tables import Mend, SeveralSheets, Table, key, stream_rows
 from biasaudit.studies.design import Columns, Design, suggest
 from biasaudit.studies.remarks import place
 from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.answers import holds_scores
+from biasaudit.studies.tabular.inventory import describe_columns
 
 Fields = dict[str, dict[str, str]]
 """By the key of a column of ratings, the value that it gives to each role."""
-UNNAMED = re.compile(r"column_\d+")
 
 
 @dataclass(frozen=True)
@@ -67,19 +68,25 @@ class Sheet(Table):
 
     def free(self, besides: Collection[str] = ()) -> list[str]:
         """The columns that hold something and have no role yet."""
-        taken, ignored = {*self.roles.values(), *self.metadata, *besides}, set(map(key, self.chosen.ignore))
-        return [
-            c for c in self.names if c not in taken and key(self.names[c]) not in ignored and self.values(c)
-        ]
+        taken = {*self.roles.values(), *self.metadata, *besides, *self.listed(self.chosen.ignore)}
+        return [column for column in self.names if column not in taken and self.values(column)]
+
+    def listed(self, names: Iterable[str]) -> set[str]:
+        """The columns that a list in the design names, by their name or as `column_<position>`."""
+        keys, places = set(map(key, names)), enumerate(self.names.items(), start=1)
+        return {column for place, (column, name) in places if keys & {key(name), f"column_{place}"}}
 
     def column(self, name: str) -> str:
         """The key of a column that the design names."""
-        if key(name) not in self:
+        if not (found := self.listed([name])):
             raise InputError(f"{self.path} has no column {name!r}. {suggest(name, self.names.values())}")
-        return key(name)
+        return min(found)
 
     def holds_scores(self, column: str) -> bool:
         return holds_scores(self.cells[column], self.design)
+
+    def varies(self, column: str) -> bool:
+        return column in self.varying or len(self.values(column)) > 1
 
     def recurs(self, column: str) -> bool:
         """Whether a column has several values, with two rows or more for each on average."""
@@ -115,14 +122,10 @@ class Sheet(Table):
     def error(self, problem: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path if line is None else place(self.path, line)}: {problem}")
 
-    def ask(self, key: str, why: str, likely: Any, candidates: Sequence[str] = (), **how: Any) -> None:
-        """Record a doubt about this table, as `Inquiry.ask` does."""
-        self.inquiry.ask(key, f"{self.path}: {why}", likely, candidates, **how)
-
-    def propose(self, role: str, column: str, why: str, others: Iterable[str] = (), **how: Any) -> None:
-        """Ask whether a column has a role, and read on as if it had."""
-        self.ask(role, why, self.names[column], self.written(c for c in others if c != column), **how)
-        self.roles[role] = column
+    def ask(self, seen: str, advice: str, *keys: str) -> NoReturn:
+        """Stop with a starter design that describes this table, as `Inquiry.ask` does."""
+        self.inquiry.columns = partial(describe_columns, self)
+        self.inquiry.ask(f"{self.path}: {seen}", advice, keys)
 
     def rows(self, keep: pd.Series) -> "Sheet":
         return replace(self, cells=self.cells[keep])
@@ -151,7 +154,10 @@ def read_sheet(source: Path | pd.DataFrame, known: Collection[str], mend: Mend, 
     """The table of a file or a DataFrame. `known` and `mend` are those of `stream_rows`."""
     if isinstance(source, pd.DataFrame):
         return _sheet(FRAME, text_cells(source), inquiry)
-    (line, names), rows = stream_rows(source, known, mend)
+    try:
+        (line, names), rows = stream_rows(source, known, mend, inquiry.design.sheet)
+    except SeveralSheets as error:
+        inquiry.ask(error.seen, "Name the one that holds the ratings as `sheet`.", ["sheet"])
     if not set(map(key, names)) & set(known) and all(re.fullmatch(r"[-\d.,]*", name) for name in names[1:]):
         raise InputError(f"{source}, line {line}: this is no header. Give each column a name.")
     body = dict(rows)
@@ -165,5 +171,5 @@ def _sheet(path: Path, cells: pd.DataFrame, inquiry: Inquiry) -> Sheet:
         if re.fullmatch(r"(Unnamed: \d+)?", name):
             name = f"column_{position}"
         seen[key(name)] += 1
-        written[key(name) + f"#{seen[key(name)]}" * (seen[key(name)] > 1)] = name
+        written[f"{key(name)}#{seen[key(name)]}" if seen[key(name)] > 1 else key(name)] = name
     return Sheet(path, cells.set_axis(list(written), axis=1), written, inquiry)

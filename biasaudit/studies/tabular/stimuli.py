@@ -1,112 +1,163 @@
-"""Names of stimuli, such as `voiceA/utt1.wav`, taken apart by a pattern."""
+"""Names of stimuli, such as `voiceA/utt1.wav`, taken apart by a pattern or by listed words."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 from functools import cache
-from itertools import product
 
 import pandas as pd
 
 from biasaudit.core.errors import InputError, listing
-from biasaudit.studies.design import fold
-from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import (
-    GENDERS,
-    MEDIA,
-    are_files,
-    like_criteria,
-    like_scenes,
-    like_systems,
-)
+from biasaudit.studies.design import fold, natural
+from biasaudit.studies.tabular.sheet import Fields, Sheet
+from biasaudit.studies.tabular.words import CRITERIA, MEDIA, are_files, are_systems
 
 FIELDS = ("condition", "scene", "criterion", "speaker_gender", "participant")
-MOST_TRIED = 2000
-"""The number of names that patterns are tried on."""
-MOST_PARTS = 4
-
-
-@dataclass(frozen=True)
-class Split:
-    """One way to take a set of names apart."""
-
-    pattern: str
-    conditions: dict[str, str]
-    """By name."""
-    crossed: float
-    """The share of all combinations of a condition with the rest of a name that occur."""
-    evidence: float
-    """Above 0 if the conditions are folders, or sound more like systems than the scenes do."""
-    has_scenes: bool
-    """Whether the scenes sound like scenes."""
+WORD = r"(?i)(?<![^\W_])(?:{})(?![^\W_])"
+PARTS = {
+    "criterion": WORD.format("|".join(CRITERIA)),
+    "scene": WORD.format(r"(?:scene|clip|video|trial|item|sentence|utterance|track|sequence)[ _-]?\d+"),
+    "speaker_gender": WORD.format("female|male|women|men|woman|man"),
+}
+INTERFACE_NAME = re.compile(r"(?P<criterion>[bs])_(?P<condition>.+?)_(?P<scene>scene.+)", re.IGNORECASE)
+LETTERS = {"b": "believability", "s": "synchronization"}
+SEPARATORS = " _-.:/()[]"
 
 
 def match(pattern: str, name: str) -> dict[str, str] | None:
     """The fields of a name. A path need only end in the pattern, and its extension may be left out."""
     path = "/" in pattern or are_files([name])
     fields, expression = _compile(pattern, path)
-    name = _bare(name) if path else name
-    if not (found := expression.fullmatch(name)):
+    if not (found := expression.fullmatch(_bare(name) if path else name)):
         return None
     parts = list(zip(fields, found.groups(), strict=True))
     return {field: "_".join(part for own, part in parts if own == field) for field in fields}
 
 
-def find_splits(names: Sequence[str]) -> list[Split]:
-    """The ways in which names hold a condition that recurs, the likeliest first."""
-    names = sorted(names)[:: 1 + len(names) // MOST_TRIED]
-    tried = filter(None, (_try(pattern, names) for pattern in dict.fromkeys(_patterns(names))))
-    ranked = sorted(tried, key=lambda s: (-s.evidence, -s.crossed, len(set(s.conditions.values()))))
-    different: dict[tuple[int, ...], Split] = {}
-    for split in ranked:
-        different.setdefault(tuple(pd.Series(split.conditions).factorize()[0]), split)
-    return list(different.values())
+def listed_parts(names: Collection[str], stated: Collection[str] = ()) -> Fields:
+    """The fields of names such as `FaceGen_scene1` or `Baseline`, if all name a system. Otherwise none."""
+    parts = {name: _split(name) for name in names}
+    unstated = {own["condition"] for own in parts.values() if fold(own["condition"]) not in map(fold, stated)}
+    fully = all("criterion" in own for own in parts.values())
+    alike = len({tuple(sorted(own)) for own in parts.values()}) == 1
+    return parts if alike and (fully or are_systems(unstated)) and not are_files(names) else {}
 
 
-def is_clear(splits: Sequence[Split]) -> bool:
-    """Whether more speaks for the first split than for any other."""
-    return bool(splits) and splits[0].evidence > max([0, *(split.evidence for split in splits[1:])])
+def find_stimuli(sheet: Sheet) -> None:
+    """Give the role of stimulus to the one column that names media files, if no column has it yet."""
+    if sheet.has("stimulus", "left"):
+        return
+    columns = sheet.free(sheet.wording or ())
+    if not sheet.chosen.scene and not (sheet.chosen.each_column and not sheet.chosen.pattern):
+        columns += sheet.columns_of("scene")
+    files = {c: len(sheet.values(c)) for c in columns if are_files(sheet.values(c)[:50]) and sheet.varies(c)}
+    # Of a test clip and its reference, the first tells which the second is, and so has more values.
+    if len(most := [column for column in files if files[column] == max(files.values())]) == 1:
+        if most == sheet.columns_of("scene"):
+            del sheet.roles["scene"]
+        sheet.roles["stimulus"] = most[0]
 
 
-def choose_pattern(sheet: Sheet, splits: Sequence[Split], *, header: bool = False) -> str:
-    """The likeliest pattern. It is certain only where a platform's stimuli leave no rival."""
-    best = splits[0]
-    example, conditions = _bare(next(iter(best.conditions))), sorted(set(best.conditions.values()))
-    pattern = best.pattern
-    if header and not (best.has_scenes or are_files(best.conditions) or "{criterion}" in pattern):
-        pattern = pattern.replace("{scene}", "{criterion}")  # If they are scenes, no number is wrong.
-    elif like_criteria(conditions) > 0.5:
-        pattern = pattern.replace("{condition}", "{criterion}")
-    if sheet.platform and is_clear(splits) and are_files(best.conditions):
-        sheet.inquiry.note(f"The names of the stimuli were read as {best.pattern}.")
+def name_stimuli(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFrame:
+    """Fill in the conditions and scenes that the names of the stimuli down a column hold."""
+    source = "stimulus" if sheet.has("stimulus") else "condition"
+    names, pattern = frame[source], sheet.chosen.pattern
+    different = [name for name in names.unique() if name]
+    in_header = any("condition" in own for own in fields.values())
+    beside = source == "stimulus" and (sheet.has("condition") or in_header)
+    if pattern and different and (not fields or (not in_header and "{condition}" in pattern)):
+        parts = _by_pattern(sheet, names, pattern)
+    elif beside:
+        parts = pd.DataFrame({"scene": list(map(_without, names, frame["condition"]))})
+    elif known := _known_parts(sheet, different):
+        parts = pd.DataFrame([known.get(name, {}) for name in names])
+    elif source == "condition" and not are_files(different):
+        return frame
+    elif fields and sheet.has("speaker_gender") and all(_bare(name).isalnum() for name in different):
+        parts = pd.DataFrame({"scene": names})
     else:
-        sheet.inquiry.ask(
-            "pattern",
-            f"Names such as {example!r} seem to have parts, of which one is {listing(conditions, 6)}. "
-            'With "{condition}", each whole name is a condition.',
-            pattern,
-            [*(split.pattern for split in splits[:6] if split.pattern != pattern), "{condition}"],
+        sheet.ask(
+            f"names such as {different[0]!r} do not say which part of them is the condition.",
+            "Name the column of conditions, or give the `pattern` of the names. A field that stands twice is "
+            'joined, and a * is averaged over. With "{condition}", each whole name is a condition.',
         )
-    return pattern
+    empty = [role for role in parts if role == source or (frame[role] == "").all()]
+    return frame.assign(**{role: parts[role].fillna("").to_numpy() for role in empty})
 
 
-def take_apart(sheet: Sheet, names: pd.Series, pattern: str) -> pd.DataFrame:
+def _known_parts(sheet: Sheet, names: list[str]) -> Fields:
+    """The fields of names that are made of listed words, or follow their platform's convention."""
+    if not are_files(names):
+        whole = sheet.has("scene") and sheet.has("stimulus")
+        parts = {} if sheet.has("scene") else listed_parts(names, sheet.design.conditions)
+        return {name: {"condition": name} for name in names} if whole else parts
+    paths = [_bare(name).split("/") for name in names]
+    if not sheet.platform or len({tuple(path[:-2]) for path in paths}) > 1:
+        return {}
+    folders = ["".join(path[-2:-1]) for path in paths]
+    codes = [re.findall(WORD.format(r"c\d+"), path[-1]) for path in paths]  # The P.808 toolkit's naming.
+    if len(set(folders)) == 1 and all(len(own) == 1 for own in codes):
+        conditions = [own[0] for own in codes]
+    elif len(set(folders)) > 1 and are_systems(folders):
+        conditions = folders
+    else:
+        return {}
+    sheet.inquiry.note("The conditions were read from the names of the stimuli.")
+    return {
+        name: {"condition": condition, "scene": _without(path[-1], condition)}
+        for name, path, condition in zip(names, paths, conditions, strict=True)
+    }
+
+
+def _by_pattern(sheet: Sheet, names: pd.Series, pattern: str) -> pd.DataFrame:
     """The fields of each name down a column. One that does not fit must be listed under skip_conditions."""
     skipped = {"", *map(fold, sheet.design.skip_conditions)}
-    fields = {}
+    fields: Fields = {}
+    unused: dict[str, set[frozenset[str]]] = {}
     for name in names.unique():
         if not (found := match(pattern, name)) and fold(name) not in skipped:
             raise sheet.error(
-                f"the pattern {pattern!r} does not fit "
-                f"{name!r}. Correct the pattern, or list the name under skip_conditions.",
+                f"the pattern {pattern!r} does not fit {name!r}. Correct the pattern, or list the name under "
+                "skip_conditions.",
                 names.index[names == name][0],
             )
-        fields[name] = found or {"condition": name, "scene": name}
-    return pd.DataFrame.from_dict(fields, orient="index").fillna("").loc[names].set_axis(names.index)
+        own = fields[name] = found or {"condition": name, "scene": name}
+        folders = [part for part in _bare(name).split("/")[:-1] if all(part not in v for v in own.values())]
+        unused.setdefault(own.get("condition", ""), set()).add(frozenset(folders))
+    if merged := {
+        part for sets in unused.values() for a in sets for part in a - frozenset.intersection(*sets)
+    }:
+        sheet.inquiry.warn(
+            "folders-averaged",
+            f"The pattern averages over the folders {listing(sorted(merged, key=natural))}.",
+            "If those hold different systems, the systems were merged into one condition.",
+            "Write {condition} in the pattern for each folder that names a system, or else {scene}.",
+        )
+    return pd.DataFrame([fields[name] for name in names])
 
 
 def _bare(name: str) -> str:
     return MEDIA.sub("", name.replace("\\", "/"))
+
+
+@cache
+def _without(name: str, condition: str) -> str:
+    """The scene in a stimulus's name: what is left without its condition, and the folders above that."""
+    *above, rest = re.split(WORD.format(re.escape(condition)), _bare(name)) if condition else [_bare(name)]
+    if above and not rest.startswith("/"):
+        rest = above[-1].rstrip("/").rpartition("/")[2] + rest.lstrip(SEPARATORS)
+    return rest.strip(SEPARATORS)
+
+
+def _split(name: str) -> dict[str, str]:
+    if found := INTERFACE_NAME.fullmatch(name):
+        return found.groupdict() | {"criterion": LETTERS[found["criterion"].casefold()]}
+    fields, rest = {}, name
+    for field, part in PARTS.items():
+        if found := re.search(part, rest):
+            fields[field] = found[0]
+            rest = rest[: found.start()] + rest[found.end() :].lstrip(SEPARATORS)
+    condition = rest.strip(SEPARATORS)
+    return {**fields, "condition": condition} if fields and condition else {"condition": name}
 
 
 @cache
@@ -125,54 +176,4 @@ def _compile(pattern: str, path: bool) -> tuple[list[str], re.Pattern[str]]:
         else re.escape(piece).replace(r"\*", f"{letter}*?")
         for index, piece in enumerate(pieces)
     )
-    return fields, re.compile("(?:.*/)?" * path + expression, re.IGNORECASE | re.DOTALL)
-
-
-def _patterns(names: Sequence[str]) -> Iterator[str]:
-    """A condition before, among or after the parts of a scene, or in one place of names that line up."""
-    for separator, after, before in product("/_-. :", range(MOST_PARTS), range(MOST_PARTS)):
-        if 0 < before + after < MOST_PARTS and (separator != "/" or before + after == 1 or not before):
-            yield separator.join(["{scene}"] * before + ["{condition}"] + ["{scene}"] * after)
-    yield from ("{condition}/*_{scene}", "{condition}/{scene}_*", "{condition}/*-{scene}")
-    yield from ["{condition}{scene}"] * are_files(names)
-    pieces = [re.split(r"([^\w]+|_)", _bare(name)) for name in names]
-    if len({tuple(own[1::2]) for own in pieces}) != 1:
-        return
-    places = []
-    for values in map(set, zip(*pieces, strict=True)):
-        if len(values) == 1:
-            places.append(min(values))
-        elif like_criteria(values) > 0.5:
-            places.append("{criterion}")
-        else:
-            genders = all(re.fullmatch(GENDERS, value, re.IGNORECASE) for value in values)
-            places.append("{speaker_gender}" if genders else "{scene}")
-    free = [index for index, piece in enumerate(places) if piece == "{scene}"]
-    for index in free if len(free) <= MOST_PARTS and "{" not in names[0] else ():
-        yield "".join([*places[:index], "{condition}", *places[index + 1 :]])
-
-
-def _try(pattern: str, names: Sequence[str]) -> Split | None:
-    found = []
-    for name in names:
-        if not (fields := match(pattern, name)):
-            return None
-        found.append(fields)
-    conditions = {fields["condition"] for fields in found}
-    lossy = "*" in pattern and len({tuple(fields.values()) for fields in found}) < len(names)
-    if lossy or not 1 < len(conditions) < len(names):
-        return None
-    scenes = {fields["scene"] for fields in found if "scene" in fields}
-    rest = {tuple(value for field, value in fields.items() if field != "condition") for fields in found}
-    crossed = len({tuple(fields.values()) for fields in found}) / (len(conditions) * len(rest))
-    folder = pattern.startswith("{condition}/")
-    if len(rest) < 2 or not (crossed >= 0.5 or folder or like_systems(conditions) > 0.5):
-        return None
-    evidence = (
-        like_systems(conditions)
-        - like_scenes(conditions)
-        - 2 * (like_criteria(conditions) > 0.5)
-        + (like_scenes(scenes) - like_systems(scenes) + folder + ("{criterion}" in pattern)) / 2
-    )
-    by_name = {name: fields["condition"] for name, fields in zip(names, found, strict=True)}
-    return Split(pattern, by_name, crossed, round(evidence, 2), like_scenes(scenes) > 0.5)
+    return fields, re.compile(f"(?:.*/)?{expression}" if path else expression, re.IGNORECASE | re.DOTALL)

@@ -1,4 +1,4 @@
-"""Rows that hold no ratings: those marked as practice, as a check or as excluded, and added statistics."""
+"""Rows of statistics, such as Mean and SD, that people add to a table of ratings."""
 
 import re
 from collections.abc import Callable
@@ -8,15 +8,11 @@ import pandas as pd
 
 from biasaudit.core.errors import counted, listing
 from biasaudit.core.progress import log
-from biasaudit.core.tables import key, to_numbers
+from biasaudit.core.tables import to_numbers
 from biasaudit.studies.design import fold
 from biasaudit.studies.remarks import place
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import PRACTICE, spaced
 
-MARK = re.compile(rf"(?:is )?(?:{PRACTICE}|attention|catch|excluded?|rejected)(?: check| trials?)?")
-YES, NO = {"true", "yes", "1"}, {"false", "no", "0"}
-MOST_VALUES = 12
 SUMMARY = re.compile(
     r"(?:grand|overall|sub)?(?:mean|average|avg|median|total|sum)s?|count|variance|minimum|maximum|moyenne|"
     r"std|(?:std?|standard)(?:dev[sp]?|deviation|err|error)|écarttype|95ci|ci95"
@@ -33,25 +29,6 @@ STATISTICS: dict[str, Callable[[pd.Series], list[float]]] = {
     **dict.fromkeys(("se", "sem"), lambda scores: [scores.sem(), scores.sem(ddof=0)]),
 }
 """Names that may also be a participant's, with the values that they have as a statistic."""
-
-
-def without_skipped(sheet: Sheet) -> Sheet:
-    """The rows that the design does not leave out. Others that look as if it should are asked about."""
-    skipped = dict(sheet.design.skip_rows)
-    for column in sheet.free():
-        name, values = sheet.names[column], sheet.values(column)
-        if column in map(key, skipped) or len(values) > MOST_VALUES:
-            continue
-        flag = MARK.fullmatch(spaced(sheet.label(column))) and set(map(fold, values)) <= YES | NO
-        marks = [value for value in values if (fold(value) in YES if flag else MARK.fullmatch(spaced(value)))]
-        if 0 < sheet.cells[column].isin(marks).mean() < 1:
-            why = f"the column {name!r} seems to mark rows to leave out. [] keeps them."
-            sheet.ask(name, why, marks, section="skip_rows")
-            skipped[name] = tuple(marks)
-    for name, unwanted in skipped.items():
-        rows = sheet.cells[sheet.column(name)].map(fold).isin(list(map(fold, unwanted)))
-        sheet = sheet.without(rows, "row", f"the design skips them by the column {name!r}")
-    return sheet
 
 
 def without_summaries(sheet: Sheet) -> Sheet:

@@ -1,7 +1,7 @@
 """Votes between two systems. Each is read as a row for each side, and paired up once they are named."""
 
 import re
-from itertools import chain, permutations
+from itertools import permutations
 from typing import get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.studies.design import Choice, fold
 from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.tabular.answers import absent
-from biasaudit.studies.tabular.roles import KEYS, called
+from biasaudit.studies.tabular.roles import called
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.tabular.words import spaced
 
@@ -30,33 +30,25 @@ MOST_CHOICES = 12
 
 def find_sides(sheet: Sheet) -> None:
     """Give the roles `left`, `right`, `choice` and `strength`, if the table holds votes."""
-    if sheet.has("score"):
+    if sheet.has("score") or sheet.chosen.ratings or sheet.chosen.each_column or sheet.wording is not None:
         return
     free = sheet.free()
     if not sheet.has("left") and {"winner", "loser"} <= set(free):
         sheet.roles.update(left="winner", right="loser", choice="winner")
         return
     choices = called(sheet, free, CHOICE)
-    pairs = _pairs(sheet, free, lenient=bool(choices) or sheet.has("left", "choice"))
-    if not (pairs or sheet.has("left", "choice")):
+    systems = [column for column in free if column not in choices and not sheet.holds_scores(column)]
+    pairs = [pair for pair in permutations(systems[:50], 2) if _mirror(*pair)]
+    overlap = any({*sheet.values(left)} & {*sheet.values(right)} for left, right in pairs)
+    if not (sheet.has("left", "right", "choice") or overlap or (pairs and choices)):
         return
     found = {"left": [pair[0] for pair in pairs], "right": [pair[1] for pair in pairs], "choice": choices}
-    certain = {role: len(columns) == 1 for role, columns in found.items()}
-    if pairs and not _mirror(*pairs[0]):
-        certain |= {"left": False, "right": False}
-    sides = {*sheet.roles.values(), *found["left"], *found["right"]}
-    few = [c for c in free if c not in sides and 1 < len(sheet.values(c)) <= MOST_CHOICES]
-    sided = [c for c in few if {"left", "right"} <= {*map(fold, sheet.values(c))}]
-    found["choice"] = choices or called(sheet, few, KEYS["score"]) or sided
     for role, columns in found.items():
-        if role not in sheet.roles and not certain[role]:
-            why = f"{sheet.path} seems to hold votes. Name the columns of the two systems and of the winner."
-            likely, guess = sheet.names[columns[0]] if columns else None, role == "choice" and not choices
-            sheet.inquiry.ask(role, why, likely, sheet.written(free), guess=guess)
-        if role not in sheet.roles and columns:
+        if role not in sheet.roles and len(columns) != 1:
+            advice = "For votes, name the columns `left`, `right` and `choice`. Else name the `score`."
+            sheet.ask("its rows may be votes between two systems.", advice, *(f"columns.{r}" for r in found))
+        if role not in sheet.roles:
             sheet.roles[role] = columns[0]
-    if not set(found) <= set(sheet.roles):
-        sheet.inquiry.stop()
     if strengths := called(sheet, free, STRENGTH):
         sheet.roles.setdefault("strength", strengths[0])
 
@@ -96,22 +88,6 @@ def pair_up(rows: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
     return votes[~same].drop(columns="side")
 
 
-def _pairs(sheet: Sheet, free: list[str], *, lenient: bool) -> list[tuple[str, str]]:
-    """The pairs of columns that may hold the two systems of a vote, the likeliest first."""
-    named = [column for column in free if not re.fullmatch(r"[-\d.,]+", sheet.values(column)[0])]
-    sided = [column for column in named if {*spaced(column).split()} & {*chain(*SIDES)}]
-    pairs = [pair for pair in permutations(sided[:20], 2) if _mirror(*pair)]
-    if pairs and lenient:
-        return sorted(pairs, key=lambda pair: len(sheet.values(pair[0])))
-    pairs += [(c, other) for c in called(sheet, named, KEYS["condition"]) for other in named if other != c]
-    return [
-        (left, right)
-        for left, right in pairs
-        if len({*sheet.values(left)} & {*sheet.values(right)}) > (not _mirror(left, right))
-        and (sheet.cells[left] != sheet.cells[right]).all()
-    ]
-
-
 def _mirror(left: str, right: str) -> bool:
     """Whether two names differ only as `model_a` and `model_b` do."""
     words = spaced(left).split(), spaced(right).split()
@@ -144,14 +120,9 @@ def _choices(sheet: Sheet) -> pd.Series:
     if (by_name != "").mean() > 0.5 or len(unknown) > MOST_CHOICES:
         line = stray.idxmax() if stray.any() else by_side.isna().idxmax()
         raise sheet.error(f"the choice {written[line]!r} is neither system. Correct it.", line)
-    why = (
-        f"it is not certain which side the choices {listing(unknown)} mean. Each is one of: "
-        f"{', '.join(get_args(Choice))}."
-    )
-    numbered = {"1": "left", "2": "right"} if unknown == ["1", "2"] else {}
-    for word in unknown:
-        sheet.ask(word, why, numbered.get(word), section="choices")
-    sheet.inquiry.stop()
+    advice = f"Under [choices], say what each means: {', '.join(map(repr, get_args(Choice)))}."
+    keys = [f"choices.{word}" for word in unknown if (written == word).sum() > 1 or len(word) < 3]
+    sheet.ask(f"it is not certain which side the choices {listing(unknown)} mean.", advice, *keys)
 
 
 def _doubt_sides(sheet: Sheet) -> None:

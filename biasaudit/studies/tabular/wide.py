@@ -1,130 +1,112 @@
-"""Tables with several columns of ratings: which columns those are."""
+"""Tables with several columns of ratings: which those are, and what each stands for."""
 
 import re
-from collections.abc import Collection
 
-import numpy as np
-import pandas as pd
-
-from biasaudit.core.errors import counted, listing
-from biasaudit.core.progress import log
-from biasaudit.core.tables import key, to_numbers
+from biasaudit.core.errors import listing
 from biasaudit.studies.design import fold
-from biasaudit.studies.tabular.headers import by_words, pattern_is_for_rows
 from biasaudit.studies.tabular.roles import KEYS
-from biasaudit.studies.tabular.sheet import UNNAMED, Sheet
+from biasaudit.studies.tabular.sheet import Fields, Sheet
+from biasaudit.studies.tabular.stimuli import listed_parts, match
 from biasaudit.studies.tabular.summaries import SUMMARY
-from biasaudit.studies.tabular.words import ABOUT_PEOPLE, like_background, like_systems, spaced
+from biasaudit.studies.tabular.words import (
+    ATTENTION_CHECK,
+    BACKGROUND,
+    PEOPLE,
+    are_systems,
+    is_personal,
+    is_quality,
+    spaced,
+)
 
-BACKGROUND = re.compile(
-    rf"{ABOUT_PEOPLE}|\w+ age|age \w+|time|group|level|progress|finished|status|index|row|ip|sd|"
+RATER = re.compile(rf"(?:{PEOPLE}) (?:\d+|[a-z])")
+NO_RATING = re.compile(
+    rf"{BACKGROUND}|\w+ age|age \w+|time|group|level|progress|finished|status|index|row|ip|sd|column 1|"
     + SUMMARY.pattern
 )
-"""A column of this name holds no ratings."""
-SHORT_SCALE, LONG_SCALE = 10, 100
+
+
+def has_raters(sheet: Sheet) -> bool:
+    """Whether the design, or names such as `rater1`, say that each column is a participant."""
+    chosen = sheet.chosen
+    if chosen.each_column or (chosen.pattern and "{participant}" in chosen.pattern):
+        return chosen.each_column in ("participant", None)
+    if sheet.platform or chosen.participant or chosen.score:
+        return False
+    named = [column for column, name in sheet.names.items() if RATER.fullmatch(spaced(name))]
+    return sum(sheet.holds_scores(column) for column in named[:10]) > 1
 
 
 def answered_columns(sheet: Sheet) -> list[str]:
-    """The columns that the design lists as ratings, else those that hold scores and are no background."""
-    free = sheet.free()
-    if listed := set(map(key, sheet.chosen.ratings)):
-        return [column for column in free if key(sheet.names[column]) in listed]
-    answered = [
-        column
-        for column in free
-        if column not in KEYS["participant"]
-        and (sheet.answers is None or column in sheet.answers)
-        and sheet.holds_scores(column)
-    ]
-    rated = [c for c in answered if _is_named(sheet, c) or not _is_background(sheet, c)]
-    return rated or answered[:1] * (len(answered) == 1)
+    """The columns that the design lists as ratings, else all that hold scores and are no background."""
+    if listed := sheet.listed(sheet.chosen.ratings):
+        return [column for column in sheet.free() if column in listed]
+    answers = sheet.names if sheet.answers is None else sheet.answers
+    columns = [column for column in sheet.free(KEYS["participant"]) if column in answers]
+    return [column for column in columns if sheet.holds_scores(column) and not _is_background(sheet, column)]
 
 
-def rating_columns(sheet: Sheet) -> list[str]:
-    """The answered columns that nothing speaks against."""
-    rated = answered_columns(sheet)
-    patterned = sheet.chosen.pattern not in (None, "{criterion}")
-    doubts: dict[str, str] = {}
-    if not (
-        sheet.chosen.ratings
-        or (patterned and not pattern_is_for_rows(sheet))
-        or by_words({column: sheet.title(column) for column in rated})
-    ):
-        doubts = {c: why for c, why in _odd_columns(sheet, rated).items() if not _is_named(sheet, c)}
-    likely = [column for column in rated if column not in doubts] or rated
-    reasons = list(dict.fromkeys(doubts.values()))[:3]
-    if not rated:
-        likely, reasons = _sharing_words(sheet), ["no column holds numbers or known answers (--score)"]
-    if reasons:
-        why = f"{'; '.join(reasons)}. List the columns of ratings."
-        others = sheet.written(sheet.free(likely))
-        sheet.ask("ratings", why, list(dict.fromkeys(sheet.written(likely))) or None, others)
-    return likely or sheet.inquiry.stop()
-
-
-def report_unused(sheet: Sheet, rated: Collection[str]) -> None:
-    if unused := sheet.free(rated):
-        log.info(
-            "%s: these columns are not taken as ratings: %s.", sheet.path, listing(sheet.written(unused), 30)
+def header_fields(sheet: Sheet, raters: bool) -> Fields:
+    """What each column of ratings stands for, as the design or the columns' names say."""
+    rated, chosen = answered_columns(sheet), sheet.chosen
+    checks = {column: {"condition": column} for column in rated if ATTENTION_CHECK.search(column)}
+    labels = {column: sheet.title(column) for column in rated if column not in checks}
+    fields = by_pattern(sheet, labels)
+    if not fields and chosen.each_column:
+        fields = {column: {chosen.each_column: label} for column, label in labels.items()}
+    elif not fields and len(labels) == 1 and (chosen.ratings or sheet.platform):
+        fields = {column: {"criterion": label} for column, label in labels.items()}
+    if not (fields := fields or _by_names(sheet, labels, raters)):
+        sheet.ask(
+            "the columns' names do not say which of them hold ratings, and of what.",
+            "For a row per rating, name the `score` and the `condition`. For several columns of ratings, "
+            "list them as `ratings` and give `each_column`, or give the `pattern` of their names.",
         )
-        sheet.inquiry.note(f"Not taken as ratings: {counted(len(unused), 'other column')}.")
+    if twice := [sheet.names[column] for column in fields if f"{column}#2" in fields]:
+        raise sheet.error(f"more than one column is {listing(twice)}. Rename one.")
+    return fields | checks
 
 
-def _is_named(sheet: Sheet, column: str) -> bool:
-    return fold(sheet.label(column)) in map(fold, [*sheet.design.conditions, *sheet.design.criteria])
+def by_pattern(sheet: Sheet, labels: dict[str, str]) -> Fields:
+    """The fields of the columns that the design's pattern fits, unless it is meant for a column's cells."""
+    pattern, column = sheet.chosen.pattern, sheet.roles.get("stimulus") or sheet.roles.get("condition")
+    if not pattern or (column and "{condition}" in pattern and match(pattern, sheet.values(column)[0])):
+        return {}
+    texts = {c: (label, sheet.names[c], sheet.text(c)) for c, label in labels.items()}
+    found = {c: next(filter(None, (match(pattern, text) for text in own)), None) for c, own in texts.items()}
+    if labels and not any(found.values()):
+        raise sheet.error(f"the pattern {pattern!r} fits none of {listing([*labels.values()])}.")
+    return {column: fields for column, fields in found.items() if fields}
+
+
+def _by_names(sheet: Sheet, labels: dict[str, str], raters: bool) -> Fields:
+    """The fields if all columns name raters, all name qualities, or all name systems. Otherwise none."""
+    names, role = set(labels.values()), None
+    if len(labels) < 2:
+        return {}
+    if raters:
+        role = "participant" if all(RATER.fullmatch(spaced(name)) for name in names) else None
+    elif _stated(names, sheet.design.criteria):
+        role = "criterion"
+    elif sheet.has("condition", "stimulus"):
+        qualities = all(is_quality(name) and not is_personal(name) for name in names)
+        role = "criterion" if qualities or sheet.platform else None
+    elif parts := listed_parts(names, sheet.design.conditions):
+        return {column: parts[label] for column, label in labels.items()}
+    return {column: {role: label} for column, label in labels.items()} if role else {}
+
+
+def _stated(names: set[str], section: dict[str, str]) -> bool:
+    return set(map(fold, names)) <= set(map(fold, section))
 
 
 def _is_background(sheet: Sheet, column: str) -> bool:
-    """Whether a column is about the participant or the stimulus: by its name, or as it never changes."""
-    name = spaced(sheet.label(column))
-    if column == "column_1" or BACKGROUND.fullmatch(name) or (name == "no" and sheet.cells[column].is_unique):
+    """Whether a column is about the participant or the stimulus: by its exact name, or as it never varies."""
+    name = sheet.label(column)
+    if _stated({name}, sheet.design.conditions | sheet.design.criteria):
+        return False
+    if NO_RATING.fullmatch(spaced(name)):
         return True
-    if not sheet.has("participant") or like_systems([name]):
+    if not sheet.has("participant") or are_systems([name]) or is_quality(name):
         return False
     units = [role for role in ("participant", "stimulus", "scene") if sheet.has(role)]
-    return any(len(sheet.values(sheet.roles[u])) > 1 and sheet.is_fixed(column, u, rows=2) for u in units)
-
-
-def _odd_columns(sheet: Sheet, columns: list[str]) -> dict[str, str]:
-    """What speaks against a column's being ratings: its name, or a scale unlike the others'."""
-    codes = to_numbers(pd.Series(sheet.design.missing, dtype=str))
-    numbers = {column: to_numbers(sheet.cells[column]) for column in columns}
-    given = {column: own[np.isfinite(own) & ~np.isin(own, codes)] for column, own in numbers.items()}
-    tops = pd.Series({column: own.max() for column, own in given.items() if own.size}, dtype=float)
-    doubts = {}
-    for column in columns:
-        name, own, others = sheet.title(column), given[column], tops.drop(column, errors="ignore")
-        if UNNAMED.fullmatch(column):
-            doubts[column] = f"{column} has no name"
-        elif like_systems([name]):
-            continue
-        elif len(columns) > 1 and like_background([name]):
-            doubts[column] = f"the column {name!r} sounds like no rating"
-        elif own.size and others.size and _off_scale(own, others, sheet.design.scale):
-            doubts[column] = (
-                f"the column {name!r} runs from {own.min():.10g} to {own.max():.10g}, unlike the rest"
-            )
-    return doubts
-
-
-def _off_scale(own: np.ndarray, tops: pd.Series, scale: tuple[float, float] | None) -> bool:
-    """Whether scores lie above the scale that other columns reach the `tops` of, or are small codes on it."""
-    own = own[own % 100 != 99]  # Codes for no answer are met later.
-    tops = tops[(tops % 100 != 99) | (tops.min() > SHORT_SCALE)]
-    if not own.size or tops.empty:
-        return False
-    usual = tops.quantile(0.5, interpolation="higher")
-    if scale:
-        ceiling = scale[1]
-    elif usual > LONG_SCALE:
-        ceiling = 10 * usual
-    else:
-        ceiling = SHORT_SCALE if len(tops) > 1 and usual <= SHORT_SCALE else LONG_SCALE
-    small = set(own) <= set(range(1, 8)) or set(own) == {0, 1}
-    return bool(np.median(own) > ceiling or (small and SHORT_SCALE < usual <= LONG_SCALE))
-
-
-def _sharing_words(sheet: Sheet) -> list[str]:
-    """Columns of text whose few answers recur in another column, as the words of a rating scale do."""
-    words = {column: set(sheet.values(column)) for column in sheet.free() if len(sheet.values(column)) <= 11}
-    return [c for c in words if any(len(words[c] & words[other]) > 1 for other in words if other != c)]
+    return any(sheet.varies(sheet.roles[unit]) and sheet.is_fixed(column, unit, rows=2) for unit in units)

@@ -1,7 +1,7 @@
-"""What names tend to mean. A name that is not known here is never acted on: it raises a doubt."""
+"""The names that are known. A table is read unasked only if they account for all its scores."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 MEDIA = re.compile(
     r"\.(?:wav|mp3|flac|ogg|opus|m4a|aac|mp4|webm|mov|avi|mkv|gif|png|jpe?g|bvh)(?:\?\S*)?$", re.IGNORECASE
@@ -13,40 +13,30 @@ CRITERIA = (
     *("believability", "synchronization", "synchronisation", "coordination", "naturalness"),
     *("appropriateness", "humanlikeness"),
 )
-GENDERS = "female|male|women|men|woman|man"
 PEOPLE = (
-    "participant listener rater respondent worker assessor judge observer viewer evaluator annotator voter "
-    "subject user"
+    "participant|listener|rater|respondent|worker|assessor|judge|observer|viewer|evaluator|annotator|voter|"
+    "subject|user"
 )
-ABOUT_PEOPLE = (
+BACKGROUND = (
     r"age|name|e ?mail|phone|zip|postcode|comments?|notes?|date|timestamp|duration|years?|experience|"
     r"familiarity|education|consent|order|french level|video games?|animation movies|rt|latitude|longitude"
 )
-_BACKGROUND = re.compile(
-    rf"\b(?:{ABOUT_PEOPLE}|how old|how often|gender|sex|english|language|headphones?|attention|"
-    r"rand(?:om\w*)?)\b| (?:time|id|index|ms)$"
-)
-_PERSON = re.compile(
-    rf"\b(?:{PEOPLE.replace(' ', '|')}|subj|person|pseudonym|e ?mail)\b|"
-    r"^(?:first |last |full |nick ?)?name$|^p{1,2} \d+$"
-)
-_SCENE = re.compile(
-    r"\b(?:scene|clip|video|trial|item|sentence|sent|utterance|utt|track|sequence|seq|song|sample|excerpt|"
-    rf"speaker|spk|take|segment|seg|text|story|{GENDERS})\b|\b[fmsp] \d|^[\d ]+$"
-)
-_SYSTEM = re.compile(
+"""A column with exactly such a name holds no ratings."""
+SYSTEM = re.compile(
     r"\b(?:model|system|sys|method|algo|algorithm|condition|cond|generator|gen|net|gan|baseline|proposed|ours|"
     r"control|treatment|new|old|recorded|real|human|mocap|gt|truth|reference|ref|anchor|lp|original|group|arm|"
-    r"service|variant|synth\w*|tts)\b|\bc \d"
+    r"service|variant|synth\w*|tts)\b|\bc \d|^(?:(?:voice|agent|avatar|version) )?[a-z]$|^m \d+$"
 )
-_LETTERED = re.compile(r"(?:(?:voice|agent|avatar|version) )?[a-z]|m \d+")
-_QUALITY = re.compile(
+QUALITY = re.compile(
     r"\b(?:\w{3,}(?:ness|[bl]ility|ism|acy|athy)|natural|warm(?:th)?|clear|clarity|quality|pleasant|friendly|"
     r"believable|human ?like|life ?like|realism|realistic|expressive|smooth|fluen\w+|intelligible|similar\w*|"
     r"confiden\w+|competen\w+|trust\w*|like?able|liking|eerie|appropriate|sync\w*|coordination|engaging|"
     r"engagement|attractive|dominan\w+|valence|arousal|effort|overall|mos|lively|credible|enjoy\w*|appeal\w*)\b"
 )
-_ADJECTIVE = re.compile(r"^\w{2,}(?:y|ful|ive|ous|[ae]nt|al|ing|ed|ble|ic|ish|ate|like)$")
+PERSONAL = re.compile(
+    rf"\b(?:{PEOPLE}|{BACKGROUND}|p?id|uuid|ip|\w*name|"
+    r"how old|how often|gender|sex|english|language|time|ms)\b"
+)
 
 
 def spaced(name: str) -> str:
@@ -54,35 +44,18 @@ def spaced(name: str) -> str:
     return " ".join(re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def _share(words: re.Pattern[str]) -> Callable[[Collection[str]], float]:
-    def share(names: Collection[str]) -> float:
-        return sum(bool(words.search(spaced(name))) for name in names) / max(len(names), 1)
-
-    return share
+def is_personal(name: str) -> bool:
+    """Whether a column may be about the participant. That hides its values or raises a question, no more."""
+    return bool(PERSONAL.search(spaced(name)))
 
 
-like_people, like_scenes, like_systems, like_criteria, like_background, like_adjectives = map(
-    _share, (_PERSON, _SCENE, _SYSTEM, _QUALITY, _BACKGROUND, _ADJECTIVE)
-)
-"""The share of some names that sound like those of participants, scenes, conditions and so on."""
+def is_quality(name: str) -> bool:
+    return bool(QUALITY.search(spaced(name)))
 
 
 def are_systems(names: Collection[str]) -> bool:
     """Whether every name says that it is a condition, as `Baseline`, `sys01` and `B` do."""
-    said = all(like_systems([name]) or _LETTERED.fullmatch(spaced(name)) for name in names)
-    return said and not like_criteria(names)
-
-
-def like_questions(names: Collection[str]) -> bool:
-    """Whether names are more likely to be what was asked than what was rated."""
-    worded = [
-        name
-        for name in names
-        if like_criteria([name])
-        or (not like_systems([name]) and like_adjectives([name]))
-        or re.fullmatch(r"(?i)q\d+|.*\?|\w+ ?: ?\D+|(?:\S+ ){4}.*", name)
-    ]
-    return len(worded) >= len(names) / 2 > like_systems(names) * len(names)
+    return all(SYSTEM.search(spaced(name)) and not is_quality(name) for name in names)
 
 
 def are_files(names: Collection[str]) -> bool:

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from biasaudit.core.errors import InputError
-from biasaudit.studies.starter import Undecided
 
+PATTERN = 'pattern = "{condition}/{scene}"'
 WORDS = dict(enumerate(["Bad", "Poor", "Fair", "Good", "Excellent"], start=1))
 
 
@@ -59,7 +59,7 @@ def test_a_qualtrics_matrix_among_other_questions(wide, prepared):
 def test_single_qualtrics_questions(wide, prepared):
     questions = {name: (f"How natural is {name}?", wide[name]) for name in wide}
     export = qualtrics({"english": ("How good is your English?", [4, 5] * 4), **questions})
-    assert prepared(export).summary == (8, [means(wide)])
+    assert prepared(export, then='ignore = ["english"]').summary == (8, [means(wide)])
     crossed = {
         f"Q{quality}{name}": (f"How {quality} is voice {name}?", wide[name])
         for quality in ("natural", "clear")
@@ -72,7 +72,7 @@ def test_questions_that_differ_in_an_adjective_are_not_compared_unasked(wide, pr
     questions = {
         f"Q{n}": (f"How {word} is the voice?", wide["beta"]) for n, word in enumerate(["spooky", "tidy"])
     }
-    assert prepared(qualtrics(questions), starter=True).rows["criterion"].nunique() == 2
+    assert prepared(qualtrics(questions), then='each_row = "criterion"').rows["criterion"].nunique() == 2
 
 
 @pytest.mark.parametrize(
@@ -96,14 +96,15 @@ def test_the_criteria_of_a_survey_are_never_taken_for_conditions(
         for k, word in enumerate(criteria, start=1):
             places = {"n": n, "k": k, "name": name}
             questions[tag.format(word, **places)] = text.format(word, **places), wide[name]
-    assert prepared(qualtrics(questions), starter=starter).summary == (8, [means(wide)] * 2)
+    assert prepared(qualtrics(questions), then='each_row = "criterion"' if starter else None).summary == (
+        8,
+        [means(wide)] * 2,
+    )
 
 
 def test_grids_that_say_nothing_get_no_likely_reading(wide, prepared):
     grids = {f"Q{k}_{n}": (f"Q{k}_{n}", wide[name]) for k in (1, 2) for n, name in enumerate(wide, start=1)}
-    with pytest.raises(Undecided, match='# each_row = "condition"'):
-        prepared(qualtrics(grids))
-    assert prepared(qualtrics(grids), each_row="condition").summary == (8, [means(wide)] * 2)
+    assert prepared(qualtrics(grids), then='each_row = "condition"').summary == (8, [means(wide)] * 2)
 
 
 def test_checks_orders_and_questionnaires_beside_a_matrix(wide, prepared):
@@ -113,21 +114,42 @@ def test_checks_orders_and_questionnaires_beside_a_matrix(wide, prepared):
         for n, word in enumerate(["calm", "shy", "bold", "tidy"])
     }
     check = {"Q3_4": ("How natural? - Please select 2", [2] * 8)}
-    found = prepared(qualtrics(matrix | traits | check, condition=[1, 2] * 4), starter=True)
+    found = prepared(
+        qualtrics(matrix | traits | check, condition=[1, 2] * 4), then='ignore = ["condition", "Q3_4"]'
+    )
     assert found.summary == (8, [means(wide)])
+    (finding,) = found.remarks.findings
+    assert finding.code == "questions-left-out" and "I see myself as [calm]" in finding.seen
 
 
-@pytest.mark.parametrize(("column", "starter"), [("condition", False), ("Group", True)])
-def test_a_condition_in_embedded_data_makes_the_videos_scenes(column, starter, wide, prepared):
+@pytest.mark.parametrize("tag", ["old_version", "high_resolution", "how_do_you", "sc1", "audio_text"])
+def test_no_tag_drops_a_qualtrics_question(tag, wide, prepared):
+    questions = {name: ("How natural is this?", wide[name]) for name in wide}
+    export = qualtrics(questions | {tag: ("How natural is this?", wide["beta"]), "typed": ("Age", range(8))})
+    export = export.replace('QID1""}"\n', 'QID1_TEXT""}"\n')
+    found = prepared(export)
+    assert set(found.rows["condition"]) == {*wide, tag} and not found.remarks.findings
+
+
+def test_qualtrics_codes_that_skip_a_number_get_a_warning(wide, prepared):
+    questions = {name: ("How natural?", wide[name].replace({3: 4, 4: 5, 5: 6})) for name in wide}
+    assert "skip a number: 1, 2, 4, 5" in prepared(qualtrics(questions)).remarks.findings[0].seen
+    scores = "[answers]\n" + "".join(f"{code} = {n}\n" for n, code in enumerate([1, 2, 4, 5, 6], 1))
+    found = prepared(qualtrics(questions), scores)
+    assert found.summary == (8, [means(wide)]) and not found.remarks.findings
+
+
+@pytest.mark.parametrize(("column", "lines"), [("condition", None), ("Group", 'condition = "Group"')])
+def test_a_condition_in_embedded_data_makes_the_videos_scenes(column, lines, wide, prepared):
     videos = {f"Q{n}": ("How natural?", wide[name]) for n, name in enumerate(wide)}
     export = qualtrics({"Q9": ("What is your age?", range(20, 28)), **videos}, **{column: ["new", "old"] * 4})
-    rows = prepared(export, starter=starter).rows
+    rows = prepared(export, then=lines).rows
     assert (rows["criterion"].nunique(), rows["scene"].nunique()) == (1, 3)
     assert set(rows["condition"]) == {"new", "old"}
 
 
 def test_choices_are_refused_and_ranks_pointed_out(wide, prepared):
-    with pytest.raises(InputError, match="Give a row per vote"):
+    with pytest.raises(InputError, match="a row per vote"):
         prepared(qualtrics({f"Q{n}": (f"Which is better in pair {n}?", [1, 2] * 4) for n in range(3)}))
     ranks = {f"Q1_{n}": (f"Rank the videos - Video {n}", wide[name]) for n, name in enumerate(wide)}
     assert [finding.code for finding in prepared(qualtrics(ranks)).remarks.findings] == ["ranks"]
@@ -135,7 +157,8 @@ def test_choices_are_refused_and_ranks_pointed_out(wide, prepared):
 
 def test_a_form_that_is_sent_once_for_each_clip(likert, prepared):
     table = likert.set_axis(["Your name", "Sentence heard", "System heard", "How natural is it?"], axis=1)
-    assert prepared(table.assign(Timestamp="3/4/2024"), starter=True).summary == (8, [means(likert)])
+    lines = 'participant = "Your name"; condition = "System heard"; scene = "Sentence heard"'
+    assert prepared(table.assign(Timestamp="3/4/2024"), then=lines).summary == (8, [means(likert)])
 
 
 @pytest.mark.parametrize(
@@ -155,7 +178,7 @@ def test_the_answers_of_a_crowd_form(answer, likert, prepared):
     )
     in_json = table.assign(**{"Answer.taskAnswers": [json.dumps([form]) for form in forms]})
     for export in (in_json, table.join(pd.json_normalize(forms).add_prefix("Answer."))):
-        assert prepared(export).summary == (8, [means(likert)])
+        assert prepared(export, then=PATTERN).summary == (8, [means(likert)])
     with pytest.raises(InputError, match=r"row 0: Answer\.taskAnswers is not one form"):
         prepared(table.assign(**{"Answer.taskAnswers": "[{"}))
 
@@ -194,7 +217,7 @@ def test_a_google_grid_whose_rows_are_criteria(wide, prepared, tmp_path):
     copies = [tmp_path / "form.csv", tmp_path / "form (1).csv"]
     for path in copies:
         table.to_csv(path, index=False)
-    assert prepared(copies, starter=True).summary == (8, [means(wide)] * 2)
+    assert prepared(copies, then='each_row = "criterion"').summary == (8, [means(wide)] * 2)
 
 
 def test_an_assignment_with_several_clips(likert, prepared):
@@ -203,7 +226,7 @@ def test_an_assignment_with_several_clips(likert, prepared):
     for number, name in enumerate(["alpha", "beta", "gamma"], start=1):
         table[f"Input.audio{number}"] = f"https://example.org/{name}/" + pages["clip"] + ".wav"
         table[f"Answer.rating{number}"] = pages[name]
-    assert prepared(table).summary == (8, [means(likert)])
+    assert prepared(table, then=PATTERN).summary == (8, [means(likert)])
 
 
 def test_p808_leaves_out_the_assignment_that_fails_a_gold_clip(prepared):
@@ -213,13 +236,13 @@ def test_p808_leaves_out_the_assignment_that_fails_a_gold_clip(prepared):
     table = pd.DataFrame({"WorkerId": ["a", "a", "b"], **inputs, **clips, **answers})
     found = prepared(table, '[columns]\npattern = "{condition}_{scene}"')
     assert found.summary == (2, [[2.5, 4.5]]) and "Left out 2 ratings" in found.notes
-    with pytest.raises(InputError, match="other than absolute category rating"):
+    with pytest.raises(InputError, match="other than absolute or degradation category rating"):
         prepared(table.assign(**{"Answer.q1_order": "pr"}))
 
 
 @pytest.fixture
 def jspsych(likert):
-    stimuli = likert["system"] + "/" + likert["clip"] + ".wav"
+    stimuli = "model_" + likert["system"] + "/" + likert["clip"] + ".wav"
     screens = {"trial_type": "audio-slider-response", "trial_index": likert.index % 9 * 2}
     return pd.DataFrame(
         {**screens, "time_elapsed": likert.index, "stimulus": stimuli, "response": likert["score"]}
@@ -233,11 +256,11 @@ def test_jspsych_runs_are_participants_while_they_are_in_order(jspsych, likert, 
 
 
 def test_jspsych_buttons_and_orders_are_asked_about(jspsych, likert, prepared):
-    for table in (
-        jspsych.assign(trial_type="audio-button-response"),
-        jspsych.assign(condition=likert.index // 36),
+    for table, lines in (
+        (jspsych.assign(trial_type="audio-button-response"), 'pages = ["audio-button-response"]'),
+        (jspsych.assign(condition=likert.index // 36), 'ignore = ["condition"]'),
     ):
-        assert prepared(table, starter=True).summary == (8, [means(likert)])
+        assert prepared(table, then=lines).summary == (8, [means(likert)])
 
 
 def test_jspsych_clips_in_html_with_two_tasks_and_practice(jspsych, likert, prepared):
@@ -246,7 +269,10 @@ def test_jspsych_clips_in_html_with_two_tasks_and_practice(jspsych, likert, prep
     )
     tasks = [table.assign(task=task, phase="main") for task in ("natural", "stiff")]
     table = pd.concat([table[:3].assign(task="natural", phase="practice", response=5), *tasks])
-    assert prepared(table, starter=True).summary == (8, [means(likert)] * 2)
+    assert prepared(table, '[skip_rows]\nphase = "practice"', then='criterion = "task"').summary == (
+        8,
+        [means(likert)] * 2,
+    )
 
 
 def test_a_jspsych_questionnaire_is_about_the_clip_before_it(jspsych, likert, prepared):

@@ -40,21 +40,22 @@ def test_a_dataframes_named_index_is_a_column_and_its_row_numbers_are_not(likert
 
 
 @pytest.mark.parametrize(
-    "form",
+    ("form", "pattern"),
     [
-        "{clip}_{system}.mp4",
-        "{system}-{clip}",
-        "{system}1{clip[4]}.wav",
-        "data/{clip}/{system}.wav",
-        r"C:\study\{system}\spk1\{clip}.wav",
-        "out/{system}/{system}_{clip}.wav",
-        "https://example.org/a/{system}_{clip}_f.mp4?signature=1",
+        ("{clip}_{system}.mp4", "{scene}_{condition}"),
+        ("{system}1{clip[4]}.wav", "{condition}{scene}"),
+        ("data/{clip}/{system}.wav", "{scene}/{condition}"),
+        (r"C:\study\{system}\spk1\{clip}.wav", "{condition}/*/{scene}"),
+        ("out/{system}/{system}_{clip}.wav", "{condition}/*_{scene}"),
+        ("https://example.org/a/{system}_{clip}_f.mp4?signature=1", "{condition}_{scene}_f"),
     ],
 )
-def test_the_condition_inside_a_name(form, likert, prepared, expected):
+def test_the_condition_inside_a_name(form, pattern, likert, prepared, expected):
     names = [form.format(**row) for row in likert.to_dict("records")]
-    found = prepared(likert[["participant", "score"]].assign(file=names), starter=True)
+    found = prepared(likert[["participant", "score"]].assign(file=names), then=f'pattern = "{pattern}"')
     assert found.summary == expected and found.rows["scene"].nunique() == 3
+    beside = prepared(likert.drop(columns="clip").assign(file=names))
+    assert beside.summary == expected and (beside.rows["scene"].nunique() == 3 or "[4]" in form)
 
 
 def test_a_name_that_the_pattern_does_not_fit_is_refused_or_skipped(likert, prepared):
@@ -73,113 +74,108 @@ def test_a_pattern_finds_its_fields_at_the_end_of_any_path(folder, condition, sc
     assert match("{scene}-{condition}.wav", f"{folder}\\{scene}-{condition}.WAV") == fields
 
 
-@pytest.mark.parametrize(
-    "header",
-    [
-        ["system", "clip", "Ann", "Bob", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"],
-        ["Verfahren", "Auszug", *(f"L{number}" for number in range(8))],
-    ],
-)
-def test_raters_in_columns(header, likert, prepared, expected):
+def test_raters_in_columns(likert, prepared, expected):
     table = likert.pivot(index=["system", "clip"], columns="participant", values="score").reset_index()
-    assert prepared(table.set_axis(header, axis=1), starter=True).summary == expected
+    table = table.set_axis(
+        ["Verfahren", "Auszug", "Ann", "Bob", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"], axis=1
+    )
+    lines = 'each_column = "participant"; condition = "Verfahren"; scene = "Auszug"'
+    assert prepared(table, then=lines).summary == expected
 
 
 def test_criteria_are_never_compared_or_averaged_unasked(likert, prepared, expected):
     wide = likert.rename(columns={"score": "spooky"}).assign(tidy=likert["score"], rt=1000 + likert.index)
-    assert prepared(wide, starter=True).summary == (8, expected[1] * 2)
-    one = prepared(wide.query("system == 'alpha'").drop(columns="system"), starter=True)
-    assert set(one.rows["criterion"]) == {"spooky", "tidy"}
-    long = pd.concat([likert.assign(attribute="natural"), likert.assign(attribute="clear")])
-    assert prepared(long, starter=True).summary == (8, expected[1] * 2)
+    assert prepared(wide, then='each_column = "criterion"').summary == (8, expected[1] * 2)
+    long = pd.concat(
+        [likert.assign(attribute="spooky"), likert.assign(attribute="tidy", score=6 - likert["score"])]
+    )
+    assert prepared(long, then='criterion = "attribute"').summary[1][0] == expected[1][0]
 
 
 @pytest.mark.parametrize(
-    ("names", "added"),
+    ("names", "added", "lines"),
     [
-        ({"participant": "rater", "clip": "subject"}, {}),
-        ({"participant": "who", "clip": "id"}, {}),
-        ({"participant": "who"}, {"uuid": lambda table: table.index}),
-        ({"score": "naturalness"}, {"response": lambda table: 300 + table.index}),
-        ({"score": "grade"}, {"mos": lambda table: table.groupby("system")["grade"].transform("mean")}),
-        ({"system": "engine"}, {"condition": lambda table: table.index // 36}),
-        ({"system": "engine"}, {"model": lambda table: table["clip"].str[-1].replace("2", "1") + " Eva"}),
-        ({"clip": "question"}, {}),
+        ({"participant": "rater", "clip": "subject"}, {}, 'participant = "rater"; scene = "subject"'),
+        ({"participant": "who", "clip": "id"}, {}, 'participant = "who"; scene = "id"'),
+        ({"participant": "who"}, {"uuid": lambda table: table.index}, 'participant = "who"'),
+        ({"score": "naturalness"}, {"response": lambda table: 300 + table.index}, 'score = "naturalness"'),
+        (
+            {"score": "grade"},
+            {"mos": lambda t: t.groupby("system")["grade"].transform("mean")},
+            'score = "grade"',
+        ),
+        ({"system": "engine"}, {"condition": lambda table: table.index // 36}, 'condition = "engine"'),
+        ({"system": "engine"}, {"model": lambda table: table["clip"] + " Eva"}, 'condition = "engine"'),
     ],
 )
-def test_a_name_gives_no_role_that_another_column_could_have(names, added, likert, prepared, expected):
-    assert prepared(likert.rename(columns=names).assign(**added), starter=True).summary == expected
+def test_a_name_gives_no_role_that_another_column_could_have(names, added, lines, likert, prepared, expected):
+    assert prepared(likert.rename(columns=names).assign(**added), then=lines).summary == expected
 
 
-def test_files_are_no_conditions_where_another_column_sorts_them(likert, prepared, expected):
+def test_files_are_no_conditions_unasked(likert, prepared, expected):
     table = likert.rename(columns={"system": "engine"}).assign(clip=likert.index % 9 * 7)
     table["clip"] = table["clip"].map("{:x}z.wav".format)
-    with pytest.raises(Undecided, match='# condition = "engine"'):
-        prepared(table)
-    assert prepared(table, condition="engine").summary == expected
+    assert prepared(table, then='condition = "engine"').summary == expected
 
 
 def test_two_tests_in_one_table_are_not_pooled(likert, prepared, expected):
     other = likert.assign(participant=likert["participant"] + "b", test="similarity")
     table = pd.concat([likert.assign(test="naturalness"), other])
-    assert prepared(table, starter=True).summary == (16, expected[1] * 2)
+    assert prepared(table, then='criterion = "test"').summary == (16, expected[1] * 2)
 
 
 def test_a_column_for_each_scene_beside_one_of_groups(likert, prepared):
     own = likert[likert.index % 3 == likert.index // 9 % 3]
     table = own.pivot(index=["participant", "system"], columns="clip", values="score")
-    assert (
-        prepared(table.rename_axis(["participant", "agent"]), starter=True).summary == prepared(own).summary
-    )
+    table, lines = table.rename_axis(["participant", "agent"]), 'each_column = "scene"; condition = "agent"'
+    assert prepared(table, then=lines).summary == prepared(own).summary
 
 
 def test_items_that_are_criteria_are_not_averaged(likert, prepared, expected):
     means = likert.groupby(["participant", "system"], as_index=False)["score"].mean()
     table = pd.concat([means.assign(item=name) for name in ("natural", "stiff")])
-    assert prepared(table, starter=True).summary == (8, expected[1] * 2)
+    assert prepared(table, then='criterion = "item"').summary == (8, expected[1] * 2)
 
 
 @pytest.mark.parametrize(
-    ("header", "added", "starter", "role"),
+    ("header", "added", "lines", "role"),
     [
-        (["FaceGen", "Baseline", "voice C"], {"Moyenne": 3.2, "age": 30}, False, "condition"),
-        (["Baseline", "Proposed", "Recorded"], {"english": [4, 5] * 4}, True, "condition"),
-        (["No", "Low", "High"], {}, True, "condition"),
-        (["Anthropomorphism", "Animacy", "Safety"], {}, True, "criterion"),
-        (["Q1", "Q2", "Q3"], {}, True, "criterion"),
+        (["FaceGen", "Baseline", "voice C"], {"Moyenne": 3.2, "age": 30}, None, "condition"),
+        (["Baseline", "Proposed", "Recorded"], {"english": [4, 5] * 4}, 'ignore = ["english"]', "condition"),
+        (["No", "Low", "High"], {}, 'each_column = "condition"', "condition"),
+        (["Q1", "Q2", "Q3"], {}, 'each_column = "criterion"', "criterion"),
     ],
 )
-def test_columns_are_compared_unasked_only_if_all_name_systems(
-    header, added, starter, role, likert, prepared
-):
+def test_columns_are_compared_unasked_only_if_all_name_systems(header, added, lines, role, likert, prepared):
     table = likert.pivot_table(index="participant", columns="system", values="score").set_axis(header, axis=1)
-    assert set(prepared(table.assign(**added), starter=starter).rows[role]) == set(header)
+    assert set(prepared(table.assign(**added), then=lines).rows[role]) == set(header)
 
 
 def test_the_mean_beside_raters_is_no_rater(likert, prepared, expected):
     table = likert.pivot(index=["system", "clip"], columns="participant", values="score")
-    table = table.rename(columns=lambda name: f"rater {name[1]}").assign(MOS=table.mean(axis=1), id=range(9))
-    assert prepared(table, starter=True).summary == expected
+    table = table.rename(columns=lambda name: f"rater {name[1]}").assign(MOS=table.mean(axis=1))
+    assert prepared(table, then='ignore = ["MOS"]').summary == expected
 
 
 def test_marked_rows_are_asked_about(likert, prepared, expected):
     table = likert.assign(excluded=likert["participant"] == "p0")
-    assert prepared(table, starter=True).summary == prepared(likert[9:]).summary
+    assert prepared(table, then='excluded = ["true"]').summary == prepared(likert[9:]).summary
     assert prepared(table, "[skip_rows]\nexcluded = []").summary == expected
 
 
 @pytest.mark.parametrize(("times", "code"), [(1, 0), (1, 6), (1, 8), (19, 101)])
 def test_a_frequent_value_beside_a_scale_is_left_to_the_user(times, code, likert, prepared):
     table = likert.assign(score=(likert["score"] * times).mask(likert.index % 4 == 1, code))
-    with pytest.raises(Undecided, match=rf"# missing = \[{code}\]\n# scale = "):
-        prepared(table)
-    assert code in set(prepared(table, "scale = [0, 110]").rows["score"])
+    assert code in set(prepared(table, then="scale = [0, 110]").rows["score"])
 
 
 def test_a_numbered_refusal_is_no_score(likert, prepared):
     declined = likert.index % 4 == 1
     table = likert.assign(score=likert["score"].astype(str).mask(declined, "6 - Don't know"))
-    assert prepared(table, starter=True).summary == prepared(likert[~declined]).summary
+    assert (
+        prepared(table, then="""missing = ["6 - Don't know"]""").summary
+        == prepared(likert[~declined]).summary
+    )
 
 
 def test_a_file_for_each_condition(likert, prepared, expected, tmp_path):
@@ -189,25 +185,18 @@ def test_a_file_for_each_condition(likert, prepared, expected, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("words", "starter"),
-    [
-        (["Bad", "Poor", "Fair", "Good", "Excellent"], False),
-        (["1 (not at all)", 2, 3, 4, "Fully (5)"], False),
-        (["Very unnatural", "Unnatural", "Neutral", "Natural", "Very natural"], True),
-    ],
+    "words", [["Bad", "Poor", "Fair", "Good", "Excellent"], ["1 (not at all)", 2, 3, 4, "Fully (5)"]]
 )
-def test_answers_as_words(words, starter, likert, prepared, expected):
+def test_answers_as_words(words, likert, prepared, expected):
     table = likert.assign(score=likert["score"].map(dict(enumerate(words, start=1))))
-    assert prepared(table, starter=starter).summary == expected
+    assert prepared(table).summary == expected
 
 
 def test_words_of_no_known_order_are_left_to_fill_in(likert, prepared, expected):
-    words = ["mies", "mäßig", "okay", "gut", "toll"]
+    words = ["mies", "schlecht", "okay", "gut", "toll"]
     table = likert.assign(score=likert["score"].map(dict(enumerate(words, start=1))))
-    with pytest.raises(Undecided, match="# mies =\n"):
-        prepared(table)
-    answers = "".join(f'"{word}" = {score}\n' for score, word in enumerate(words, start=1))
-    assert prepared(table, f"[answers]\n{answers}").summary == expected
+    lines = "; ".join(f"{word} = {score}" for score, word in enumerate(words, start=1))
+    assert prepared(table, then=lines).summary == expected
 
 
 def test_agreement_with_no_middle_is_asked(likert, prepared):
@@ -223,7 +212,7 @@ def test_a_frequent_code_is_never_averaged(times, plus, codes, likert, prepared)
     scores = likert["score"] * times + plus
     coded = likert.index % 5 < 3
     table = likert.assign(score=scores.mask(coded, np.resize(codes, len(scores))))
-    assert prepared(table, starter=True).summary == prepared(table[~coded]).summary
+    assert prepared(table, then=f"missing = {codes}").summary == prepared(table[~coded]).summary
 
 
 def test_a_scale_with_a_negative_half_is_no_code(likert, prepared):
@@ -294,7 +283,7 @@ def test_sides_that_may_be_swapped_are_refused(votes, prepared):
 
 def test_a_rating_of_one_system_against_another_is_a_vote(votes, prepared):
     table = votes.set_axis(["participant", "scene", "system", "other", "rating"], axis=1)
-    with pytest.raises(Undecided, match=r'(?s)right = "other".*# "-2" ='):
+    with pytest.raises(Undecided, match=r"(?s)a second condition, in 'other'.*# choice ="):
         prepared(table.assign(rating=[-2, 2, 0, 2]))
 
 
@@ -310,18 +299,39 @@ def test_the_design_names_and_picks_both_sides(votes, prepared):
     found = prepared(votes, 'skip_conditions = ["z"]\n[conditions]\ny = "New"')
     assert outcomes(found) == [("New", "x", 0.5, 1), ("x", "New", 1, 1)]
     paths = votes.assign(**{side: votes[side] + "/" + votes["scene"] + ".mp4" for side in ("left", "right")})
-    assert outcomes(prepared(paths.drop(columns="scene"), starter=True)) == outcomes(prepared(votes))
+    found = prepared(paths.drop(columns="scene"), then='pattern = "{condition}/{scene}"')
+    assert outcomes(found) == outcomes(prepared(votes))
 
 
 @given(st.text(st.characters(codec="utf-8"), min_size=1))
 def test_any_name_stays_text_in_the_starter(name):
-    inquiry = Inquiry(design=Design())
-    inquiry.ask("participant", name, name, [name])
-    inquiry.ask(name, name, None, section="answers")
+    inquiry = Inquiry(design=Design(answers={name: 1}), columns=lambda: [name])
     with pytest.raises(Undecided) as stop:
-        inquiry.stop()
-    assert tomllib.loads(stop.value.starter) == {
-        "version": 1,
-        "columns": {"participant": name},
-        "answers": {},
-    }
+        inquiry.ask(name, name, [f"choices.{name}"])
+    written = tomllib.loads(stop.value.starter)
+    assert (written["answers"], written["choices"]) == (inquiry.design.answers, {})
+
+
+@pytest.mark.parametrize("who", ["participant", "Wer"])
+def test_the_starter_lists_each_column_and_identifies_nobody(who, likert, prepared):
+    number = likert["participant"].str[1].astype(int)
+    table = likert.rename(columns={"participant": who, "system": "engine"}).assign(
+        **{who: "Zebulon " + likert["participant"]},
+        kontakt="zeb" + likert["participant"] + "@example.org",
+        telefon=4915112340 + number,
+        wohnort=np.where(number == 0, "Zebulonville", "Paris"),
+        latitude=47.123,
+        file="/home/zebulon/" + likert["system"] + "/" + likert["clip"] + ".wav",
+    )
+    with pytest.raises(Undecided) as stop:
+        prepared(table, '[screening]\nexclude = ["Zebulon p0"]')
+    starter = stop.value.starter
+    assert not any(secret in starter.casefold() for secret in ("zeb", "4915", "4.9", "47.1"))
+    assert all(f'# "{name}": ' in starter for name in table) and "(alpha, beta, gamma)" in starter
+    if who == "participant":
+        assert (
+            '"engine": 3 values, varies within a participant. Such as: "alpha", "beta", "gamma".' in starter
+        )
+        assert '"wohnort": 2 values, fixed for each participant.' in starter
+    with pytest.raises(InputError, match="by the ids of the participants"):
+        prepared(table, starter)

@@ -53,7 +53,7 @@ def test_participants_with_the_name_of_a_statistic_stay(wide, long, run):
 )
 def test_a_column_on_another_scale_is_ignored_or_kept_by_the_design(wide, run, divisor, answers):
     table = saved((wide // divisor).assign(Extra=answers))
-    with pytest.raises(InputError, match=r"'Extra' runs from.*Likely: ratings = ..A., .B., .C..\."):
+    with pytest.raises(InputError, match="which of them hold ratings"):
         run(table)
     assert run(table, '[columns]\nignore = ["Extra"]').analyses[0].conditions == ("A", "B", "C")
     kept = run(table, 'scale = [0, 1e8]\n[conditions]\n"Extra" = "Extra"')
