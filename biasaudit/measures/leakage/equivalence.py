@@ -67,4 +67,6 @@ class EquivalenceTests:
         panel, rng = self.features.panel.without_strata(), np.random.default_rng([self.seed, 5])
         groups, blocks = len(panel.groups), self.features.blocks
         signals = planted_signals(self._output, groups, blocks, self.margin, PLANTINGS, rng)
-        return signals and (signals, self._separation(panel.shuffles(PLANTINGS, rng)[1:], signals.shifts))
+        if signals is None:
+            return None
+        return signals, self._separation(panel.shuffles(PLANTINGS, rng)[1:], signals.shifts)
