@@ -6,6 +6,7 @@ python -m studies.dask_cluster
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import joblib
 from distributed import Client, LocalCluster
@@ -15,11 +16,11 @@ from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.simulate import simulate
 
 
-def tasks_done(dask_worker):
+def tasks_done(dask_worker: Any) -> int:
     return dask_worker.state.executed_count
 
 
-def main():
+def main() -> None:
     with tempfile.TemporaryDirectory() as place:
         folder = Path(place)
         manifest = simulate(folder / "corpus", speakers=12, clips=4, seconds=8)

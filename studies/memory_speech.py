@@ -24,11 +24,11 @@ from biasaudit.generators.source import RunOptions
 from biasaudit.speech.features import SpeechEncoder
 
 
-def megabytes(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+def megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
-def stand_in(folder):
+def stand_in(folder: str) -> None:
     config = transformers.HubertConfig(
         hidden_size=1024,
         num_hidden_layers=1,
@@ -42,7 +42,7 @@ def stand_in(folder):
     return str(folder)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--minutes", type=int, default=60)

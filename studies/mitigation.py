@@ -18,6 +18,7 @@ from biasaudit.corpus.windows import cut
 from biasaudit.measures.classifier import train_classifier
 from biasaudit.measures.distance import group_distance
 from biasaudit.measures.leakage.assessment import Assessment, compare
+from studies.measured import measured
 from studies.mitigation_data import SEEDS, Animated, corpus_parts, print_table, span, trained
 
 SOURCES = ("facegen", "fairgendergen", "neutralgen", "static")
@@ -44,11 +45,11 @@ def measure(name: str, seed: int) -> Outcome:
     examples = cut(
         [one for one in development.recordings if one.has_behavior], Recording.prepared, development.layout
     )
-    frozen = train_classifier(examples, development.labels().group, seed=0)
+    frozen = measured(train_classifier(examples, development.labels().group, seed=0))
     distance = group_distance(made.prepared, labels, seed=seed)
     figures = {
-        "Frozen classifier": frozen.score(made.prepared, labels).balanced_accuracy.mean,
-        "Male/female DTW": distance.between,
+        "Frozen classifier": measured(frozen.score(made.prepared, labels)).balanced_accuracy.mean,
+        "Male/female DTW": measured(distance).between,
         "Lip sync": tracked.value("lip_sync"),
         "DTW to the recordings": tracked.value("dtw"),
         "Motion": made.value("motion"),
@@ -67,7 +68,7 @@ def mean_scores(runs: list[Outcome]) -> dict[str, float]:
 def resampled(scores: dict[str, float], labels: dict[str, str]) -> str:
     """The mean of the groups' means, with a 95% interval from resampling each group's speakers."""
 
-    def balanced(*groups: np.ndarray, axis: int = -1) -> np.ndarray:
+    def balanced(*groups: np.ndarray | list[float], axis: int = -1) -> np.ndarray:
         return np.mean([np.mean(group, axis=axis) for group in groups], axis=0)
 
     groups = [[scores[who] for who in scores if labels[who] == name] for name in sorted(set(labels.values()))]
@@ -107,7 +108,7 @@ def main() -> None:
         ("fairgendergen", "facegen"),
     ):
         gaps = {who: scores[first][who] - scores[second][who] for who in scores[first]}
-        low, high = compare(scores[first], scores[second], labels).interval
+        low, high = measured(compare(scores[first], scores[second], labels)).interval
         rows.append([f"{first} minus {second}", resampled(gaps, labels), f"[{low:.3f}, {high:.3f}]"])
     print_table(["Best fresh probe", "Speakers resampled", "The report's wider interval"], rows)
 

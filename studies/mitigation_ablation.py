@@ -8,6 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from biasaudit.measures.leakage.summaries import summarize
+from studies.measured import measured
 from studies.mitigation_data import (
     FOLDER,
     SEEDS,
@@ -23,7 +24,7 @@ from tests.measures.leakage.fitted_population import population_like
 Variant = tuple[str, dict[str, object]]
 """A generator and its changed settings."""
 
-BARE = {"improvisation": 0}
+BARE: dict[str, object] = {"improvisation": 0}
 """Improvisation would hide what the other parts do, so they are compared without it."""
 VARIANTS: dict[str, Variant] = {
     "FaceGen": ("facegen", {}),
@@ -57,7 +58,7 @@ def measure(variant: Variant, seed: int) -> list[float]:
     acted = Animated.by(model, judged, seed)
     for probed in (voices, actors):
         made = Animated.by(model, probed, seed)
-        accuracies.append(made.assess(seed).leakage.balanced_accuracy)
+        accuracies.append(measured(made.assess(seed).leakage.balanced_accuracy))
         others.append(
             [speaker_share(made), made.value("motion"), acted.value("lip_sync"), acted.value("dtw")]
         )

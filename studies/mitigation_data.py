@@ -18,7 +18,7 @@ from biasaudit.core.results import Estimate
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.windows import cut
-from biasaudit.generators.loader import load
+from biasaudit.generators.loader import Spec, load
 from biasaudit.generators.source import RunOptions
 from biasaudit.generators.training import train
 from biasaudit.measures.leakage.assessment import Assessment, assess_windows
@@ -82,7 +82,7 @@ class Animated:
     track: Callable[[Recording], Track]
 
     @classmethod
-    def by(cls, generator: object, corpus: Corpus, seed: int = 0) -> "Animated":
+    def by(cls, generator: Spec, corpus: Corpus, seed: int = 0) -> "Animated":
         return cls(corpus, load(generator).output(corpus, corpus.recordings, RunOptions(seed=seed)).track)
 
     @cached_property

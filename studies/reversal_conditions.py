@@ -17,6 +17,7 @@ two speakers, so 24 further ones are drawn for it.
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.manifest import read_manifest
@@ -24,6 +25,7 @@ from biasaudit.corpus.simulate import simulate
 from biasaudit.corpus.windows import cut
 from biasaudit.measures.classifier import FrozenClassifier, train_classifier
 from biasaudit.motion.layout import OPENFACE
+from studies.measured import measured
 
 SIZES = (0.2, 0.25, 0.275, 0.3, 0.4)
 
@@ -39,7 +41,7 @@ class Conditions:
     def corpus(self, part: str, seed: int, folder: Path, *, audio: bool = True) -> Corpus:
         speakers, clips, seconds = self.sets[part]
         own_seed = 10 * seed + list(self.sets).index(part)
-        options = {"style": self.style, "size": self.size, "seed": own_seed, "audio": audio}
+        options: dict[str, Any] = {"style": self.style, "size": self.size, "seed": own_seed, "audio": audio}
         return read_manifest(
             simulate(folder / str(own_seed), speakers=speakers, clips=clips, seconds=seconds, **options)
         )
@@ -47,7 +49,7 @@ class Conditions:
     def classifier(self, seed: int, folder: Path, runs: int) -> FrozenClassifier:
         corpus = self.corpus("classifier", seed, folder, audio=False)
         windows = cut(corpus.recordings, Recording.prepared, OPENFACE)
-        return train_classifier(windows, corpus.labels().group, seed=seed, runs=runs)
+        return measured(train_classifier(windows, corpus.labels().group, seed=seed, runs=runs))
 
 
 PAPER = Conditions(
@@ -76,7 +78,7 @@ def main() -> None:
             test = conditions.corpus("test", 0, Path(folder), audio=False)
             classifier = conditions.classifier(0, Path(folder), runs=3)
             score = classifier.score(cut(test.recordings, Recording.prepared, OPENFACE), test.labels().group)
-        print(f"| {size} | {score.accuracy.mean:.3f} |", flush=True)
+        print(f"| {size} | {measured(score).accuracy.mean:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.motion.layout import CHANNELS, OPENFACE
 from biasaudit.motion.prepare import prepare
 from biasaudit.motion.track import Track
+from studies.measured import measured
 
 LEVELS = ("skip 1", "skip 2", "skip 3", "skip 4", "skip 5", "latent")
 LIPS = CHANNELS.index("AU25_r")
@@ -48,7 +49,8 @@ def observe(animator: Animator, head: torch.nn.Module | None, heard: dict[str, l
         rng = np.random.default_rng(0)
         return animator([(features, speaking, rng) for features, speaking in heard[part]])
 
-    test, kept = animate("test"), {level: [] for level in animator.network.levels}
+    test = animate("test")
+    kept: dict[torch.nn.Module, list[torch.Tensor]] = {level: [] for level in animator.network.levels}
     hooks = [level.register_forward_hook(lambda level, _, out: kept[level].append(out)) for level in kept]
     probe = animate("probe")
     for hook in hooks:
@@ -86,16 +88,16 @@ def gradient_shares(trainer: Trainer, batch: Batch) -> dict[str, float]:
 def judge(facts: dict, seen: Seen | None, corpora: dict[str, Corpus], classifier: FrozenClassifier) -> dict:
     """The `facts`, and the figures of one look at a network or, without one, of the recordings."""
     test, probe = corpora["test"], corpora["probe"]
-    made = _tracks(test, seen and seen.test)
+    made = _tracks(test, seen.test if seen else None)
     prepared = cut(test.recordings, lambda one: prepare(made[one], one.speaking()), OPENFACE)
     with cpu_threads(1):
-        frozen = classifier.score(prepared, test.labels().group)
+        frozen = measured(classifier.score(prepared, test.labels().group))
     ours, theirs = (_while_speaking(tracks) for tracks in (made, _tracks(test, None)))
     found = facts | {
         "frozen classifier": frozen.accuracy.mean,
         "its sd over 10 runs": frozen.accuracy.sd,
         "called female": np.sum(frozen.confusion, axis=0)[0] / frozen.windows,
-        "fresh probe": _fresh_probe(probe, seen and seen.probe),
+        "fresh probe": _fresh_probe(probe, seen.probe if seen else None),
         "lip sync": np.corrcoef(ours[:, LIPS], theirs[:, LIPS])[0, 1],
         "motion": np.mean(ours.std(axis=0) / theirs.std(axis=0)),
     }
@@ -130,4 +132,4 @@ def _while_speaking(tracks: dict[Recording, Track]) -> np.ndarray:
 
 def _fresh_probe(corpus: Corpus, values: Sequence[np.ndarray] | None) -> float:
     windows = cut(corpus.recordings, _tracks(corpus, values).__getitem__, OPENFACE)
-    return assess_windows(windows, corpus.labels().group, network=False).leakage.balanced_accuracy
+    return measured(assess_windows(windows, corpus.labels().group, network=False).leakage.balanced_accuracy)

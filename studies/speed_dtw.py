@@ -6,6 +6,7 @@ The baselines are timed on a share of the pairs, and their time is scaled up.
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import joblib
 import numpy as np
@@ -48,8 +49,7 @@ def main() -> None:
         for method in (ours, with_dtaidistance, with_tslearn):
             method(threads, 2)
         (mine, found), (first, a), (second, b) = (
-            timed(lambda method=method, threads=threads: method(threads, WINDOWS))
-            for method in (ours, with_dtaidistance, with_tslearn)
+            timed(partial(method, threads, WINDOWS)) for method in (ours, with_dtaidistance, with_tslearn)
         )
         first, second = first * CHANNELS, second * CHANNELS
         pairs = np.triu_indices(WINDOWS, 1)

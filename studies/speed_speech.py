@@ -5,6 +5,7 @@ python -m studies.speed_speech [--model M] [--repeats N]
 
 import argparse
 import time
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -16,23 +17,23 @@ from biasaudit.speech.network import SpeechNetwork
 from biasaudit.speech.simulated_voice import Voice, draw_envelope, synthesize
 
 
-def windows(waveform):
+def windows(waveform: np.ndarray) -> Iterator[np.ndarray]:
     for start in window_starts(frame_count(len(waveform))):
         yield waveform[start * SAMPLES_PER_FRAME : (start + WINDOW) * SAMPLES_PER_FRAME]
 
 
-def ways(model):
+def ways(model: str) -> dict[str, Callable[[np.ndarray], list[np.ndarray]]]:
     """Each way to get features, as a function from a waveform to a list of arrays."""
     shipped, plain = SpeechEncoder(model, device="cpu"), SpeechEncoder(model, device="cpu")
     plain._network = SpeechNetwork(model, plain.layer, "cpu", fast=False)
     uncut = transformers.AutoModel.from_pretrained(model, use_safetensors=True).eval()
 
     @torch.inference_mode()
-    def baseline(waveform):
+    def baseline(waveform: np.ndarray) -> list[np.ndarray]:
         inputs = (torch.from_numpy((part - part.mean()) / (part.std() + 1e-7)) for part in windows(waveform))
         return [uncut(part[None], output_hidden_states=True).hidden_states[plain.layer] for part in inputs]
 
-    def halved(waveform):
+    def halved(waveform: np.ndarray) -> list[np.ndarray]:
         with torch.autocast("cpu", torch.bfloat16):
             return list(plain.chunks(waveform))
 
@@ -47,7 +48,7 @@ def ways(model):
     return found
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--repeats", type=int, default=3)

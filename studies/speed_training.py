@@ -53,6 +53,7 @@ def seconds_a_step(trainer: Trainer, batches: Batches, steps: int, clock: Callab
 def compare(device: torch.device, steps: int, clock: Callable[[], float]) -> None:
     """Print the table of loops. All start from one seed, so their reconstruction losses should agree."""
     examples = random_examples()
+    loops: list[tuple[str, type[Trainer], dict[str, object]]]
     loops = [("Plain loop", PlainTrainer, {}), ("biasaudit", Trainer, {})]
     if device.type == "cuda":
         loops += [("In float32", Trainer, {"precision": "float32"}), ("No CUDA graph", UnrecordedTrainer, {})]
