@@ -28,7 +28,7 @@ def megabytes(field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
-def stand_in(folder: str) -> None:
+def stand_in(folder: Path) -> str:
     config = transformers.HubertConfig(
         hidden_size=1024,
         num_hidden_layers=1,
@@ -54,9 +54,11 @@ def main() -> None:
         with soundfile.SoundFile(folder / "long.wav", "w", 48_000, 2) as file:
             for _ in range(options.minutes):
                 file.write(minute)
-        model = options.model or stand_in(folder / "model")
+        model: str = options.model or stand_in(folder / "model")
         manifest = simulate(folder / "corpus", speakers=2, clips=1, seconds=8)
+        settings: list[str | Path]
         settings = ["--size", "paper", "--epochs", "1", "--speech-model", model, "--out", folder / "trained"]
+        command: list[str | Path]
         command = [sys.executable, "-m", "biasaudit", "train", "neutralgen", "--corpus", manifest, *settings]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         encoder = SpeechEncoder(model, device="cpu")

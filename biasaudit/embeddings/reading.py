@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ FITTED = "biasaudit_fitted"
 NUMBERED = re.compile(r"(.*?)[_.\[]?(\d+)\]?")
 MOST_UNPACKED_BYTES = 10 * MOST_VALUES
 
-Labels = Path | str | pd.DataFrame | None
+Labels: TypeAlias = Path | str | pd.DataFrame | None
 
 
 @dataclass(frozen=True, eq=False)
