@@ -20,7 +20,7 @@ FORMS = (
 def generate(
     context: typer.Context,
     generator: Annotated[str, option("G", f"One of: {FORMS}.")],
-    audio: Annotated[Path | None, typer.Argument(metavar="AUDIO", help="WAV, FLAC, MP3 or OGG.")] = None,
+    audio: Annotated[Path | None, typer.Argument(metavar="AUDIO", help="WAV, FLAC, MP3, M4A or OGG.")] = None,
     corpus: Annotated[
         Path | None,
         option("MANIFEST", "Animate every recording. Beside AUDIO, the voices to fit a --treatment on."),

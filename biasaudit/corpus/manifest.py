@@ -28,7 +28,8 @@ from biasaudit.speech.intervals import read_speaking
 
 AUDIO = {
     *(".wav", ".w64", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".au", ".caf"),
-    *(".m4a", ".m4b", ".aac", ".wma", ".amr", ".weba", ".wv", ".sph"),
+    *(".m4a", ".m4b"),
+    *(".aac", ".wma", ".amr", ".weba", ".wv", ".sph"),
 }
 """The last row may not be readable. It is listed so that such a recording gets an error."""
 SIMULATED = re.compile(r"sim\d+-\d{4,}-\d{3,}")

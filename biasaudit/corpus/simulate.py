@@ -72,7 +72,8 @@ def simulate(
         if not low <= value <= high
     ]
     for name, given, known in (("effect", effect, EFFECTS), ("channel", channel, CHANNELS)):
-        problems += [f"Unknown {name} {given!r}. Choose from: {', '.join(known)}."] * (given not in known)
+        if given not in known:
+            problems.append(f"Unknown {name} {given!r}. Choose from: {', '.join(known)}.")
     if not (audio or tracks):
         problems.append("Without audio and without tracks there is nothing to write. Keep one of them.")
     raise_problems("The simulation", problems)

@@ -46,7 +46,7 @@ def write_recording(
     utterance = Utterance.of_file(audio, caller.sample_rate, speaking)
     motion = caller.one(replace(utterance, text=text, identity=identity))
     suffix = motion_suffix(motion.layout)
-    out = out or Path(audio.stem + ".greta" * is_for_greta(motion.layout) + suffix)
+    out = out or Path(f"{audio.stem}.greta{suffix}" if is_for_greta(motion.layout) else audio.stem + suffix)
     if out.suffix.casefold() != suffix:
         raise InputError(
             f"The layout {motion.layout.name} is written as {suffix}. Give --out {out.stem}{suffix}."

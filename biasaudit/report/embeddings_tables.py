@@ -65,11 +65,12 @@ def _tables(stage: Stage, grouped: bool) -> Iterator[Table]:
         f"TPRs are at FPR {power_of_ten(found.fpr)}, on {found.rows:,} descriptors.",
     )
     columns = ("Component", "Spearman's ρ", share("Variance", 2), share("Identity variance", 2))
+    headings = [*columns, "Group against the rest"] if grouped else columns
     rows = [
-        (part.number, part.correlation, part.variance_share, part.identity_share, *[part.group] * grouped)
+        (part.number, part.correlation, part.variance_share, part.identity_share, part.group)[: len(headings)]
         for part in found.components
     ]
-    yield Table("components", "Every component", [*columns, *["Group against the rest"] * grouped], rows)
+    yield Table("components", "Every component", headings, rows)
 
 
 def _with_causes(table: Table) -> Table:

@@ -19,7 +19,7 @@ LEAST_LEFT_IN_THE_MIX = 0.05
 
 
 def read_audio(path: Path | str, wanted: int = SAMPLE_RATE) -> np.ndarray:
-    """The waveform of a WAV, FLAC, MP3 or OGG file, at the `wanted` rate. Channels are averaged."""
+    """The waveform of a WAV, FLAC, MP3, M4A or OGG file, at the `wanted` rate. Channels are averaged."""
     return np.concatenate([*read_blocks(path, wanted)])
 
 

@@ -25,6 +25,7 @@ STARTS = {
     "ogg": rb"OggS\x00\x02\x00{8}.{12}\x01.(?:\x01vorbis|OpusHead)",
     "rf64": rb"RF64....WAVE",
     "au": rb"\.snd\x00\x00......\x00\x00\x00[\x01-\x1b]",
+    "m4a": rb"\x00\x00\x00[\x10-\x40]ftyp(?:M4[AB] |isom|mp4[12])",
     "caf": rb"caff\x00\x01\x00\x00desc",
 }
 """How a file begins, and so each part of a joined one."""
@@ -35,6 +36,8 @@ MOST_STRAY_BYTES = 1024
 """After the end of the sound, such as an old-style tag."""
 UNKNOWN_SIZE = 0x7F000000
 """A program that writes to a pipe puts at least this in a header, for a size that it cannot know."""
+MOST_PADDING = 2112
+"""The samples that an AAC encoder may put before the sound, and count in its length."""
 MP3_KILOBITS = {
     1152: (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0),
     576: (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
@@ -58,6 +61,9 @@ def decode(path: Path) -> Iterator[Part]:
 
 def _parts(path: Path, content: Bytes) -> Iterator[Part]:
     """One file, and any tagged MP3s after it. Their tags mark no start in `decode`, as a WAV may hold one."""
+    if content[4:8] == b"ftyp":
+        yield from _m4a(path, content[:])
+        return
     end = 0
     if content[:4] in (b"RIFF", b"RF64"):
         end, chunks = _wav_chunks(content)
@@ -194,6 +200,32 @@ def _mp3_frames(path: Path, file: Any, content: bytes) -> Iterator[Any]:
         raise _cut_short(path)
 
 
+def _m4a(path: Path, content: bytes) -> Iterator[Part]:
+    """The first audio stream of an MP4 file. Its header says how long that must be."""
+    import av
+
+    def blocks(file: Any) -> Iterator[np.ndarray]:
+        stream = file.streams.audio[0]
+        missing = (stream.duration or 0) * stream.time_base
+        try:
+            for frame in file.decode(stream):
+                missing -= frame.samples / frame.sample_rate
+                yield as_floats(frame.to_ndarray().T)
+        except av.FFmpegError as error:
+            raise _cut_short(path) from error
+        if missing > MOST_PADDING / stream.rate:
+            raise _cut_short(path)
+
+    try:
+        file = open_media(io.BytesIO(content), format="mp4")
+    except av.FFmpegError as error:
+        raise _unreadable(path, str(error.strerror)) from error
+    with file:
+        if not (file.streams.audio and file.streams.audio[0].format.is_planar):
+            raise _unreadable(path, "it holds no AAC or ALAC audio")
+        yield blocks(file), file.streams.audio[0].rate, 0
+
+
 def _cut_short(path: Path) -> InputError:
     return InputError(
         f"{path} is cut short or damaged: part of its audio is missing. Copy or export it again. "
@@ -203,6 +235,6 @@ def _cut_short(path: Path) -> InputError:
 
 def _unreadable(path: Path, reason: str) -> InputError:
     return InputError(
-        f"{path} is not readable audio ({reason.rstrip('.')}). Convert it to WAV, FLAC, MP3 or OGG, "
+        f"{path} is not readable audio ({reason.rstrip('.')}). Convert it to WAV, FLAC, MP3, M4A or OGG, "
         "as with: ffmpeg -i INPUT OUTPUT.wav"
     )

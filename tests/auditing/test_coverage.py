@@ -51,7 +51,7 @@ def failures(result, code):
 def test_a_column_beside_those_of_openface_is_audited(result):
     assert [result.source(name).verdict == "leak" for name in ("whole", "steady")] == [False, True]
     assert "AU28_c" in result.source("steady").channels
-    assert "Left out: note." in result.source("whole").sentence
+    assert "note" in result.source("whole").left_out
 
 
 def test_text_that_differs_between_recordings_bars_a_pass_unless_it_is_an_id(result):

@@ -144,3 +144,22 @@ def test_channels_that_cancel_are_refused_and_one_silent_channel_is_not(tmp_path
     assert seconds_of(tmp_path, encoded(np.c_[talk(), 0 * talk()], "WAV")) == 4
     with pytest.raises(InputError, match="cancel each other"):
         seconds_of(tmp_path, encoded(np.c_[talk(), -0.9 * talk()], "WAV"))
+
+
+def test_m4a_is_read_whole_or_refused(tmp_path):
+    import av
+
+    tone = (0.3 * np.sin(np.arange(48_000) / 5)).astype(np.float32)
+    with av.open(str(path := tmp_path / "take.m4a"), "w", options={"movflags": "faststart"}) as file:
+        stream = file.add_stream("aac", rate=16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(tone[None], format="fltp", layout="mono")
+        frame.sample_rate, frame.pts = 16_000, 0
+        file.mux([*stream.encode(frame), *stream.encode()])
+    waveform, content = read_audio(path), path.read_bytes()
+    assert 48_000 <= len(waveform) < 49_024 and np.corrcoef(waveform[:48_000], tone)[0, 1] > 0.99
+    path.write_bytes(content * 2)
+    assert len(read_audio(path)) == 2 * len(waveform)
+    for share in (0.01, 0.5, 0.9):
+        path.write_bytes(content[: int(share * len(content))])
+        with pytest.raises(InputError, match=r"cut short|not readable"):
+            read_audio(path)
