@@ -129,7 +129,9 @@ def _plan(source: Source, corpus: Corpus, trained_on: Collection[str], settings:
     ends = np.cumsum([each.frames / FPS or 10 for each in turns])
     swapped = sum(take.recording.frames for take in swap.takes_for(source, corpus, trained_on)) / FPS
     totals = TIMES_THE_SWAP * 2 * (swapped or SECONDS[0]), SECONDS_IF_NOISY
-    first, larger = (turns[: max(fewest, np.searchsorted(ends, total / len(identities)))] for total in totals)
+    first, larger = (
+        turns[: max(fewest, int(np.searchsorted(ends, total / len(identities))))] for total in totals
+    )
     if isinstance(source, Folder):  # Its tracks are made already, and cost nothing.
         return Plan(max(first, larger, key=len), [])
     repeats = max(int(SECONDS_IF_NOISY / len(identities) / ends[len(larger) - 1]), 1)
