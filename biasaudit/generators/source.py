@@ -93,7 +93,7 @@ class Source(BaseModel):
     audio_signatures: tuple[str, ...] = ()
     """Its training audio as files, and as a bundled model remembers it."""
     training: TrainingRecord | None = None
-    mesh_fit: InstanceOf[MeshFit] | None = Field(None, exclude=True)
+    mesh_fit: InstanceOf[MeshFit] | None = Field(default=None, exclude=True)
     """The source of an `Output` of meshes has this, and passes it on to any wrapper around it."""
 
     @abstractmethod
