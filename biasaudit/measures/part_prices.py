@@ -22,6 +22,8 @@ OVERSHOOT = 0.1
 """A value has left a range when it is beyond it by this share of the range."""
 BRIEF = 13
 """An event rises and falls again, or the reverse, within this many frames: half a second."""
+NEARBY = 10
+"""Frames by which an edit may move an event, as it must where the leak lies in the timing."""
 LEAST_EVENT = 0.5
 """In common units: a tenth of a weight's range, or 3 degrees."""
 FEWEST_EVENTS = 10
@@ -129,7 +131,10 @@ def _events(
     """
     valid = comparison.windows.valid
     height = np.maximum(np.ptp(frames.extremes(old, valid), axis=0) / 2, LEAST_EVENT)
-    before, after = (_count_events(each, valid, height) for each in (old, new))
+    had, has = (_onsets(each, valid, height) for each in (old, new))
+    if not comparison.regenerated:  # A twitch elsewhere does not make up for a blink that was edited out.
+        has = had & scipy.ndimage.maximum_filter1d(has, 2 * NEARBY + 1, axis=1)
+    before, after = had.sum(axis=1), has.sum(axis=1)
     if pooled:
         before, after = (each.sum(axis=1, keepdims=True) for each in (before, after))
     if not (judged := before.sum(axis=0) >= FEWEST_EVENTS).any():
@@ -140,14 +145,14 @@ def _events(
     return float((rates.after.sum(axis=0) / rates.before.sum(axis=0))[lost].min()), True
 
 
-def _count_events(values: np.ndarray, valid: np.ndarray, height: np.ndarray) -> np.ndarray:
-    """The brief peaks and dips of this height in each window, (n, channels), by the top-hat transform."""
+def _onsets(values: np.ndarray, valid: np.ndarray, height: np.ndarray) -> np.ndarray:
+    """Where a brief peak or dip of this height begins, as a mask like `values`, by the top-hat transform."""
     resting = np.where(valid[:, :, None], values, frames.mean(values, valid)[:, None])
-    count = np.zeros((len(values), values.shape[2]))
+    onsets = np.zeros(values.shape, bool)
     for top_hat in (scipy.ndimage.white_tophat, scipy.ndimage.black_tophat):
         during = (top_hat(resting, size=(1, BRIEF, 1)) > height) & valid[:, :, None]
-        count += (during[:, 1:] & ~during[:, :-1]).sum(axis=1)
-    return count
+        onsets[:, 1:] |= during[:, 1:] & ~during[:, :-1]
+    return onsets
 
 
 def _expressiveness(comparison: Comparison, old: np.ndarray, new: np.ndarray) -> BeforeAndAfter:

@@ -8,10 +8,14 @@ from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from biasaudit.generators.neutral.fitted import Fitted
+from biasaudit.generators.neutral.student import Bands
+from biasaudit.generators.neutral.treatments import TREATMENTS
 from biasaudit.measures.losses import BeforeAndAfter
 from biasaudit.measures.price import price
 from biasaudit.measures.results import Price
 from biasaudit.motion.layout import Channel, Layout
+from biasaudit.motion.track import Track
 from biasaudit.motion.vocabulary import ARKIT
 from tests.measures.talking import LETTERS, LOUDNESS, MOUTH, SPEAKERS, mouth_windows, shapes
 
@@ -91,7 +95,7 @@ def test_a_noisy_engine_whose_lips_are_as_good_has_no_flaw():
         return face(**lips, eyeBlinkLeft=blinks(seed, 0.7), browInnerUp=0.5 + sway(seed))
 
     for seed in range(1, 4):
-        found = price(engine(0), engine(seed), 0, LETTERS, groups=GROUPS)
+        found = price(engine(0), engine(seed), 0, LETTERS, groups=GROUPS, regenerated=True)
         assert found.likeness.value < 0.4 and found.flaws == ()
 
 
@@ -159,3 +163,15 @@ def test_a_loss_is_shown_by_a_paired_t_test():
         before, after = rng.normal([[2], [1.3]], 0.7, (2, 10))
         shown = stats.ttest_rel(after, before, alternative="less").pvalue < 0.005
         assert BeforeAndAfter(before, after, np.zeros(10)).fell_below(1)[0] == shown
+
+
+@pytest.mark.parametrize(("treatment", "flaw"), [("evening", "noise"), ("student", "brief_events")])
+def test_fitted_treatments_are_flagged_for_what_they_do_to_blinks(treatment, flaw):
+    """They mix in a student, which cannot foresee a blink, and make the lids twitch."""
+    rng = np.random.default_rng(0)
+    before = face(eyeBlinkLeft=blinks(0, 0.5))
+    heard = [Bands.of(rng.normal(0, 0.1, 64000) * row.repeat(640), np.ones(100, bool)) for row in LOUDNESS]
+    tracks = [Track(values, np.ones(100, bool), before.layout) for values in before.read()]
+    fitted = Fitted.fit(TREATMENTS[treatment], heard, tracks)
+    after = np.array([fitted(*pair).values for pair in zip(heard, tracks, strict=True)])
+    assert "eyes" in price(before, replace(before, store=after), 0, groups=GROUPS).parts_with(flaw)
