@@ -101,6 +101,15 @@ def test_the_shape_size_and_place_of_a_face_leave_no_trace(tmp_path, grows, turn
         assert channel(first, "face_turn_y") == pytest.approx(angles[:, 1], abs=1e-4)
 
 
+@pytest.mark.parametrize("rank", [1, 6, 40])
+def test_broad_expressions_are_not_taken_for_a_head_that_moves(tmp_path, rank):
+    faces = [face(800, size=size, shape=number) for number, size in enumerate((0.9, 1.1))]
+    takes = [moving(each, patterns(800, rank), np.random.default_rng(0)) for each in faces]
+    first, second = tracks(output_of(takes, faces, tmp_path))
+    assert "face_turn_x" not in first.layout
+    assert second.values == pytest.approx(first.values, abs=3e-3)
+
+
 @pytest.mark.parametrize("turn", [0.02, 0.1])
 def test_a_turning_head_shows_no_shape_even_where_no_part_of_the_face_is_rigid(tmp_path, turn):
     faces, angles = (

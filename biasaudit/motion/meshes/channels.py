@@ -84,7 +84,7 @@ class MeshChannels:
         Each slow row is the sum of n frames in a row over the root of n. That leaves noise as large as it
         is in one frame, and enlarges a held expression, which could otherwise be lost in the noise.
         """
-        components = _components(np.vstack([frames, slow]), rounding)
+        components = principal_components(np.vstack([frames, slow]), rounding)
         scores = frames @ components.T
         opening, mouth = _mouth(face, components, scores, loudness)
         channels = _Channels(mouth, components, scores)
@@ -164,7 +164,7 @@ class _Channels:
         )
 
 
-def _components(rows: np.ndarray, rounding: float) -> np.ndarray:
+def principal_components(rows: np.ndarray, rounding: float) -> np.ndarray:
     """The principal components about 0 that exceed Gavish and Donoho's (2014) threshold for noise."""
     rows = rows.astype(float)
     wide = rows.shape[1] > len(rows)

@@ -9,10 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biasaudit.motion.meshes.channels import principal_components
+
 SKULL_SHARE, ROUNDS = 0.3, 4
 """This share of the vertices, those that bend least, is taken for the skull."""
 LEAST_RIGID_SHARE, LEAST_MOVEMENT = 0.2, 0.003
-"""The head moves if a rigid motion explains this share of the skull's squared movement, and is this large."""
+"""A head that moves explains at least this share of the skull's squared movement, and moves this far."""
+ALL_BUT = 0.005
+"""The share that may be left unexplained where something holds exactly."""
 MOST_IGNORED = 96
 
 
@@ -37,7 +41,7 @@ class Head:
 
 
 def find_head(faces: Sequence[np.ndarray], frames: Sequence[np.ndarray], rounding: float) -> Head | None:
-    """From faces (V, 3) and a few frames of each, by trimmed least squares. None if the head is still."""
+    """From faces (V, 3) and some frames of each, by trimmed least squares. None if the head is still."""
     pairs, skull = list(zip(frames, faces, strict=True)), np.arange(len(faces[0]))
     for _ in range(ROUNDS):
         bending = _squared([_upright(some, face, skull)[0] - face for some, face in pairs])
@@ -46,16 +50,29 @@ def find_head(faces: Sequence[np.ndarray], frames: Sequence[np.ndarray], roundin
     rigid = movement - bending[skull].mean()
     if rigid < max(LEAST_RIGID_SHARE * movement, LEAST_MOVEMENT**2):
         return None
+    if rigid < (1 - ALL_BUT) * movement and not _moves_as_a_whole(faces, frames, rounding):
+        return None
     return Head(skull, _turning_directions(faces, rounding).astype(np.float32))
+
+
+def _moves_as_a_whole(faces: Sequence[np.ndarray], frames: Sequence[np.ndarray], rounding: float) -> bool:
+    """Whether some rigid motion is among the face's own patterns. Broad expressions only resemble one."""
+    rows = np.vstack([(some - face).reshape(len(some), -1) for some, face in zip(frames, faces, strict=True)])
+    rigid = np.linalg.qr(_rigid_motions([np.mean(faces, axis=0)]).T)[0]
+    return bool(np.linalg.norm(principal_components(rows, rounding) @ rigid, 2) ** 2 > 1 - ALL_BUT)
+
+
+def _rigid_motions(faces: Sequence[np.ndarray]) -> np.ndarray:
+    """The flat displacements of a small turn of each face about each axis, and of a shift along each."""
+    turns = [np.cross(axis, face).ravel() for face in faces for axis in np.eye(3)]
+    return np.array([*turns, *(np.tile(axis, len(faces[0])) for axis in np.eye(3))])
 
 
 def _turning_directions(faces: Sequence[np.ndarray], rounding: float) -> np.ndarray:
     centred = np.array([face - face.mean(axis=0) for face in faces])
     if np.abs(centred - centred[0]).max() <= rounding:
         return np.zeros((0, centred[0].size))
-    turns = [np.cross(axis, face).ravel() for face in centred for axis in np.eye(3)]
-    shifts = [np.tile(axis, len(centred[0])) for axis in np.eye(3)]
-    _, sizes, directions = np.linalg.svd(np.array([*turns, *shifts]), full_matrices=False)
+    _, sizes, directions = np.linalg.svd(_rigid_motions(list(centred)), full_matrices=False)
     return np.asarray(directions[sizes > rounding * sizes[0]][:MOST_IGNORED])
 
 

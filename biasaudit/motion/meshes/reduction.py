@@ -13,7 +13,7 @@ from biasaudit.motion.meshes.vertices import LEAST_MOTION, radius
 
 SAMPLE_FRAMES, SAMPLE_VALUES = 1024, 1 << 25
 """The channels are fitted on this many frames, or on fewer of a large mesh, and on half as many slow rows."""
-SLOW_FRAMES, HEAD_FRAMES = 25, 4
+SLOW_FRAMES = 25
 VALUES_AT_ONCE = 1 << 21
 HELD = 0.1
 """A pattern is held, and not moved, if its spread within recordings is under this share of its size."""
@@ -74,10 +74,7 @@ class Reduction:
         faces = [_face(each.mesh, shared) for each in samples]
         head = find_head(
             [face / radius(face) for face in faces],
-            [
-                each.frames[:: len(each.frames) // HEAD_FRAMES or 1] / radius(face)
-                for each, face in zip(samples, faces, strict=True)
-            ],
+            [each.frames[::2] / radius(face) for each, face in zip(samples, faces, strict=True)],
             rounding,
         )
         if shared is not None:  # The mean frame, unlike any one, has no recording's own expression.
