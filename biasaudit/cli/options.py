@@ -35,7 +35,7 @@ Layout = Annotated[
     option(
         "NAME|FILE",
         "For motion that does not name its channels: arkit, arkit-alphabetical, mediapipe, flame, "
-        "smplx, oculus, openface or a layout file.",
+        "smplx, talkshow, oculus, openface, mesh or a layout file.",
     ),
 ]
 Identities = Annotated[

@@ -138,8 +138,9 @@ class Folder(Source):
 
 def load_folder(folder: Path) -> Folder:
     if not (files := motion_files(folder)[0]):
+        found = listing([path.name for path in sorted(folder.iterdir())], 3) or "nothing"
         raise InputError(
-            f"{folder} holds neither motion files nor a model that train finished. "
+            f"{folder} holds neither motion files nor a model that train finished. It holds {found}. "
             "Give a folder with a file for each recording, such as <recording>.csv, .npz or .bvh."
         )
     declared = _declared(folder) | {"sample_rate": swapped_rate(folder, files)}
