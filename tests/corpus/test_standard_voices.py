@@ -7,6 +7,7 @@ import json
 import tarfile
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -125,6 +126,7 @@ def test_the_choice_does_not_depend_on_the_order_in_the_archive(clips):
     assert list(kept) == [str(number) for number in np.flatnonzero(starts < standard_voices.LATEST_START)]
 
 
+@pytest.mark.short_training
 def test_a_report_names_the_whole_panel(cli, tmp_path):
     cli("voices")
     audited = cli("report", "--corpus", "biasaudit-voices", "--generator", "static", "--only", "leakage")
@@ -149,3 +151,15 @@ def test_an_edited_panel_is_not_the_standard_one(cli, tmp_path, edit):
     labels = pd.DataFrame({"speaker": [1, 2, 3, 4], "age": 30}) if edit == "table" else None
     corpus = biasaudit.read_manifest(tmp_path, labels=labels)
     assert corpus.standard_voices is None and corpus.notes()[0].code == "edited-panel"
+
+
+@pytest.mark.short_training
+def test_a_users_generator_is_told_that_simulated_voices_cannot_judge_it(cli, tmp_path, monkeypatch):
+    released = Path(__file__).parents[1] / "released"
+    small = biasaudit.read_manifest(released / "corpus")
+    monkeypatch.setattr("biasaudit.auditing.api.default_corpus", lambda: small)
+    audited = cli("report", "--generator", f"{released}/0.3.0/generator.py:quiet", "--only", "swap")
+    page = (tmp_path / "biasaudit-report/report.html").read_text("utf-8")
+    for text in (audited.err.splitlines()[0], page):
+        assert "cannot judge" in text and "biasaudit voices" in text
+    assert "Next: Audit on real voices" in audited.out
