@@ -95,7 +95,7 @@ def next_step(result: AuditResult) -> Step:
     if any(each.outcome == "harms" for each in result.remedies):
         return Step(remedy.next_step(result), "remedy")
     if needs_real_voices(result):
-        return Step("Audit on real voices, which `biasaudit voices` fetches.", "guide")
+        return Step("Audit on real voices, which “biasaudit voices” fetches.", "guide")
     if blocking := [each.code for each in result.findings if each.severity == "blocking"]:
         return Step(f"Mend what blocks the audit: {', '.join(dict.fromkeys(blocking))}.", "findings")
     if any(finding.code == ODD_TRACKS for finding in result.findings):
