@@ -52,6 +52,7 @@ def audit(
     classifier: Any = None,
     ratings: pd.DataFrame | str | Path | Sequence[str | Path] = (),
     design: str | Path | None = None,
+    lip_minutes: float = 2.0,
     pseudonyms: bool = True,
     layout: LayoutLike | None = None,
     fps: float | None = None,
@@ -83,6 +84,7 @@ def audit(
         classifier: In place of the paper's frozen classifier, a scikit-learn estimator, a torch module
             factory, or the `module:name` of one.
         ratings, design: A rating study to analyze in the same report.
+        lip_minutes: How much of the audio lip reading samples. More shows a smaller gap between groups.
         pseudonyms: Whether to replace speaker and recording ids in the result.
         layout: For motion that does not name its channels: a layout's name, such as "arkit", or its file.
         fps: For motion that does not give its rate, or whose timestamps are wrong.
@@ -115,6 +117,7 @@ def audit(
         neutralize=neutralize or treatment is not None or save_neutralized is not None,
         treatment=treatment and treatment_named(treatment).name,
         save_neutralized=None if save_neutralized is None else Path(save_neutralized),
+        lip_minutes=lip_minutes,
         pseudonyms=pseudonyms,
         classifier=resolve(classifier) if isinstance(classifier, str) else classifier,
     )

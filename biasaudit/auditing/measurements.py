@@ -149,7 +149,7 @@ class Measurements:
         generated = [each for each in with_mouth if each.source.generated] or with_mouth
         owned = [set(each.recordings) for each in generated]
         recordings = in_order(set.intersection(*owned) or set.union(*owned))
-        return sample_letters(recordings, self.labels, device=self.settings.device)
+        return sample_letters(recordings, self.labels, 60 * self.settings.lip_minutes, self.settings.device)
 
     @cached_property
     def recorded_as_read(self) -> Windows:

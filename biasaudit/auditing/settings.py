@@ -7,6 +7,7 @@ from typing import Any
 
 from biasaudit.core.errors import InputError, check_choice
 from biasaudit.corpus.identities import Identity
+from biasaudit.corpus.letters import MINUTES
 from biasaudit.generators.source import RunOptions
 from biasaudit.measures.leakage.assessment import check_margin
 
@@ -29,6 +30,7 @@ class AuditSettings(RunOptions):
     neutralize: bool = False
     treatment: str | None = None
     save_neutralized: Path | None = None
+    lip_minutes: float = MINUTES
     pseudonyms: bool = True
     classifier: Any = None
     identities: tuple[Identity, ...] = ()
@@ -43,6 +45,8 @@ class AuditSettings(RunOptions):
                 f"{self.control!r} is both an attribute and the control. Choose another control."
             )
         check_choice("size", self.size, SIZES)
+        if not self.lip_minutes >= 1:
+            raise InputError(f"--lip-minutes is {self.lip_minutes}. Give a number of minutes from 1.")
         if self.seed < 0:
             raise InputError(f"The seed is {self.seed}. Give a whole number from 0.")
 

@@ -48,6 +48,7 @@ def report(
     treatment: options.Treatment = None,
     save_neutralized: options.SaveNeutralized = None,
     margin: options.Margin = 0.1,
+    lip_minutes: Annotated[float, option("N", "Minutes of audio that lip reading samples.")] = 2.0,
     fail_unless_pass: Annotated[
         bool,
         typer.Option("--fail-unless-pass", help="Exit with 1 unless every generator named passes the gate."),
@@ -100,6 +101,7 @@ def report(
     result = saving_starter(out)(audit)(
         generators=generator or [],
         attributes=attribute or "gender",
+        lip_minutes=lip_minutes,
         pseudonyms=not real_ids,
         baseline=load_audit(baseline) if baseline else None,
         **passed_on(context, *own),

@@ -15,8 +15,8 @@ from biasaudit.core.results import NotApplicable
 from biasaudit.corpus.recording import Recording
 from biasaudit.speech.letters import LetterFinder
 
-SECONDS = 180
-"""Of audio in the sample. The recognizer takes about a tenth as long, on two cores."""
+MINUTES = 2.0
+"""Of audio in the sample, by default. The recognizer takes up to a fifth as long, on two cores."""
 LONGEST, SHORTEST = 4 * FPS, FPS // 2
 """Frames in an excerpt."""
 PAUSE = 5
@@ -55,7 +55,10 @@ class Excerpt(NamedTuple):
 
 
 def sample_letters(
-    recordings: Sequence[Recording], labels: Mapping[str, str], seconds: float = SECONDS, device: str = "auto"
+    recordings: Sequence[Recording],
+    labels: Mapping[str, str],
+    seconds: float = 60 * MINUTES,
+    device: str = "auto",
 ) -> Letters | NotApplicable:
     """The letters in about `seconds` of these recordings, or the reason why there are none.
 

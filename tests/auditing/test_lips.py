@@ -40,8 +40,8 @@ def sloppy_for_men(speech):
 def asked(monkeypatch):
     calls = []
 
-    def sample(recordings, labels, device):
-        calls.append(recordings)
+    def sample(recordings, labels, seconds, device):
+        calls.append(seconds)
         return Letters(IDS.repeat(40), IDS.repeat(40), np.tile(np.arange(2, 200, 5), 12), SAID.ravel())
 
     monkeypatch.setattr("biasaudit.auditing.measurements.sample_letters", sample)
@@ -50,9 +50,9 @@ def asked(monkeypatch):
 
 @pytest.mark.short_training
 def test_worse_lips_for_one_group_are_a_finding(asked):
-    result = biasaudit.audit(corpus(), [sloppy_for_men], only=["quality"])
+    result = biasaudit.audit(corpus(), [sloppy_for_men], only=["quality"], lip_minutes=5)
     groups = result.sources[0].quality.measure("lip_reading").groups
-    assert groups["female"].value > groups["male"].value + 0.05 and len(asked) == 1
+    assert groups["female"].value > groups["male"].value + 0.05 and asked == [300]
     (finding,) = (each for each in result.findings if each.code == "lips-worse-for-group")
     assert "less well for men" in finding.seen and finding.severity == "warning"
 
