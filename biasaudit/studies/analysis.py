@@ -50,7 +50,7 @@ def _gaps(whole: Panel, part: Panel, participants: Collection[str]) -> list[str]
         )
     if part.gender_between:
         statements.append("Speaker gender is a factor between participants: each rated one gender.")
-    if absent.sum() > part.rated.sum():
+    if absent.sum() >= part.rated.sum():
         statements.append(
             f"The design is incomplete: a participant rated {part.rated.sum() / len(part.participants):.3g} "
             f"of the {part.rated.any(axis=0).sum():,} stimuli on average. Nothing is filled in."

@@ -130,7 +130,7 @@ def _means(analysis: Analysis, simulated: bool, *, shares: bool) -> Iterator[str
         f"ranged from {' to '.join(parts)}." if many else f"were {apa.series(parts)}."
     )
     if analysis.confounded:
-        yield "Conditions were rated on different scenes, so the design cannot separate the two effects."
+        yield "Conditions were rated on different scenes, which the design cannot separate from them."
     elif not analysis.same_scenes:
         yield "These means are over different scenes, so the comparisons allow for an effect of each scene."
 

@@ -40,6 +40,7 @@ HINTS = {
     "columns.pattern": 'their parts, or those of column names, as in "{condition}/{condition}/*_{scene}"',
     "columns.ignore": "a list of columns that play no part",
     "skip_rows.COLUMN": 'in that column, the values of rows to leave out, as in ["practice"]',
+    "conditions.NAME": "another name for that condition; conditions with one name are merged",
     "answers.WORD": "the score of an answer in words",
 }
 """The keys that every starter offers, as `section.key`."""

@@ -128,10 +128,9 @@ def _p808(sheet: Sheet) -> Sheet:
             )
         elif clip == "trapping":  # In a degradation test, the trap is a reference against itself.
             faults["failed a trapping clip"] = own & ~(scores >= 4)
-    sheet.inquiry.note(
-        "Trapping and gold clips are checks, not ratings. An assignment is left out if its worker: "
-        f"{'; '.join(faults) or 'nothing could be checked'}."
-    )
+    sheet.inquiry.note("Trapping and gold clips are checks, not ratings.")
+    if faults:
+        sheet.inquiry.note(f"An assignment is left out if its worker {', or '.join(faults)}.")
     found = pd.DataFrame(faults, cells.index, dtype=bool).groupby(level=0).transform("any")
     failed = found.any(axis=1)
     always = failed.groupby(cells["workerid"].to_numpy()).transform("all")

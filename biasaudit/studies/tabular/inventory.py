@@ -31,46 +31,52 @@ SEPARATOR = re.compile(r"([/_ -])")
 
 
 def describe_columns(sheet: "Sheet") -> Iterator[str]:
-    ids = sheet.cells[sheet.roles["participant"]] if sheet.has("participant") else None
     roles = {column: role for role, column in sheet.roles.items()}
     for position, (column, name) in enumerate(sheet.names.items(), start=1):
         if column in sheet.metadata:
             continue
-        cells = sheet.cells[column][~sheet.cells[column].str.casefold().isin(MISSING)]
-        facts = [counted(cells.nunique(), "value")]
-        if cells.is_unique and len(cells) > 1:
+        cells, role = sheet.cells[column], roles.get(column)
+        given = cells[~cells.str.casefold().isin(MISSING)]
+        facts = [counted(given.nunique(), "value")]
+        if given.is_unique and len(given) > 1:
             facts.append("none twice")
-        if ids is not None and not ids.is_unique and roles.get(column) != "participant":
-            varies = sheet.cells[column].groupby(ids.to_numpy()).nunique().max() > 1
-            facts.append("varies within a participant" if varies else "fixed for each participant")
-        if column in roles:
-            facts.append(f"read as the {roles[column].replace('_', ' ')}")
-        hidden = cells.empty or roles.get(column) in ("participant", "age", "gender")
-        hidden |= column not in roles and is_personal(sheet.text(column))
+        if role != "participant" and sheet.is_fixed(column, "participant"):
+            facts.append("fixed for each participant")
+        elif role != "participant" and sheet.has("participant") and sheet.recurs(sheet.roles["participant"]):
+            facts.append("varies within a participant")
+        if role:
+            facts.append(f"read as the {role.replace('_', ' ')}")
+        personal = role in ("participant", "age", "gender") if role else is_personal(sheet.text(column))
+        values = "" if personal or given.empty else _values(sheet, column, given)
         question = f" ({sheet.text(column)[:80]})" if sheet.text(column) != sheet.label(column) else ""
         title = f'"column_{position}"' if "@" in name else toml(name) + question
-        yield f"{title}: {', '.join(facts)}." + ("" if hidden else _values(cells, sheet.cells[column], ids))
+        yield f"{title}: {', '.join(facts)}.{values}"
+    if not sheet.has("participant"):
+        yield "No column is read as the participant yet."
 
 
-def _values(cells: pd.Series, column: pd.Series, ids: pd.Series | None) -> str:
-    if np.isfinite(numbers := to_numbers(cells)).all():
-        small = np.abs(numbers).max() <= LARGEST_SHOWN
-        return f" Numbers from {numbers.min():.3g} to {numbers.max():.3g}." if small else " Large numbers."
-    who = np.arange(len(column)) if ids is None else ids.to_numpy()
-    if are_files(cells.unique()):
-        names = column.str.replace("\\", "/").map(lambda name: MEDIA.sub("", name))
-        folders = zip(*(name.split("/")[:-1] for name in names.unique() if name), strict=False)
-        common = takewhile(lambda own: len(set(own)) == 1, folders)  # They may name a user's home.
-        parts = (
-            names.str[sum(len(own[0]) + 1 for own in common) :].str.split(SEPARATOR, expand=True).fillna("")
-        )
-        places = [
-            listing(_shared(parts[place], who), MOST_SHOWN) or "not shown" for place in parts.columns[::2]
-        ]
-        shape = "".join(part if index % 2 else "*" for index, part in enumerate(parts.iloc[0]) if part)
-        return f" File names of the form {shape}, whose parts are: ({'), ('.join(places)})."
-    shown = [text for text in _shared(column, who) if ids is not None or are_systems([text])]
-    return f" Such as: {listing(list(map(toml, shown)), MOST_SHOWN)}." if shown else " Text."
+def _values(sheet: "Sheet", column: str, given: pd.Series) -> str:
+    if np.isfinite(numbers := to_numbers(given)).all():
+        own = given.nunique() == 1 or sheet.is_fixed(column, "participant")
+        hidden = own or np.abs(numbers).max() > LARGEST_SHOWN
+        return " Numbers." if hidden else f" Numbers from {numbers.min():.3g} to {numbers.max():.3g}."
+    cells, known = sheet.cells[column], sheet.has("participant")
+    who = sheet.cells[sheet.roles["participant"]].to_numpy() if known else np.arange(len(cells))
+    if are_files(given.unique()):
+        return _file_names(cells.str.replace("\\", "/").map(lambda name: MEDIA.sub("", name)), who)
+    known |= column in sheet.columns_of("condition", "criterion", "score")
+    shown = [toml(text) for text in _shared(cells, who) if known or are_systems([text])]
+    return f" Such as: {listing(shown, MOST_SHOWN)}." if shown else " Text."
+
+
+def _file_names(names: pd.Series, who: np.ndarray) -> str:
+    """The parts of the names. The folders that all share are left out, as they may name a user's home."""
+    folders = zip(*(name.split("/")[:-1] for name in names.unique() if name), strict=False)
+    start = sum(len(own[0]) + 1 for own in takewhile(lambda own: len(set(own)) == 1, folders))
+    parts = names.str[start:].str.split(SEPARATOR, expand=True).fillna("")
+    places = [listing(_shared(parts[place], who), MOST_SHOWN) or "not shown" for place in parts.columns[::2]]
+    form = "".join(part if index % 2 else "*" for index, part in enumerate(parts.iloc[0]) if part)
+    return f" File names of the form {form}, whose parts are: ({'), ('.join(places)})."
 
 
 def _shared(texts: pd.Series, who: np.ndarray) -> list[str]:

@@ -11,7 +11,7 @@ from biasaudit.studies.design import fold
 from biasaudit.studies.tabular import votes
 from biasaudit.studies.tabular.doubts import doubt_other_columns, refuse_lists
 from biasaudit.studies.tabular.inventory import describe_columns
-from biasaudit.studies.tabular.participants import participants
+from biasaudit.studies.tabular.participants import doubt_row_ids, participants
 from biasaudit.studies.tabular.roles import CHOSEN, KEYS, called, find_named, with_given_roles
 from biasaudit.studies.tabular.sheet import Fields, Sheet
 from biasaudit.studies.tabular.stimuli import find_stimuli, name_stimuli
@@ -60,6 +60,7 @@ def _understand(sheet: Sheet) -> tuple[Sheet, Fields]:
     raters = not sheet.has("left") and has_raters(sheet)
     find_named(sheet, raters)
     find_stimuli(sheet)
+    doubt_row_ids(sheet)
     refuse_lists(sheet)
     for name, unwanted in sheet.design.skip_rows.items():
         rows = sheet.cells[sheet.column(name)].map(fold).isin(list(map(fold, unwanted)))

@@ -10,17 +10,20 @@ from biasaudit.studies.tabular.sheet import Fields, Sheet
 ADD_IDS = "Name the column that tells participants apart as `participant` (--participant), or add one."
 
 
+def doubt_row_ids(sheet: Sheet) -> None:
+    """Take the role of participant from a column such as `id`, if it may only count the rows."""
+    ids = sheet.roles.get("participant")
+    vague = ids in VAGUE and not sheet.chosen.participant and not sheet.platform
+    if vague and sheet.has(*STIMULI) and sheet.cells[ids].is_unique and len(sheet.cells) > 1:
+        del sheet.roles["participant"]
+
+
 def participants(sheet: Sheet, fields: Fields) -> pd.Series:
     """An id for each row."""
     size, cells = sheet.chosen.rows_per_participant, sheet.cells
     stimuli = cells[sheet.columns_of(*STIMULI)]
-    if ids := sheet.roles.get("participant"):
-        vague = ids in VAGUE and not sheet.chosen.participant and not sheet.platform
-        if vague and cells[ids].is_unique and stimuli.columns.size and len(cells) > 1:
-            del sheet.roles["participant"]
-            seen = f"no participant id is certain: {sheet.names[ids]!r} may be one, or only count the rows."
-            sheet.ask(seen, ADD_IDS)
-        return cells[ids]
+    if sheet.has("participant"):
+        return cells[sheet.roles["participant"]]
     if size == 1 and "id" in sheet and cells["id"].is_unique:
         return cells["id"]
     if (

@@ -67,7 +67,7 @@ def name_stimuli(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFr
     if pattern and different and (not fields or (not in_header and "{condition}" in pattern)):
         parts = _by_pattern(sheet, names, pattern)
     elif beside:
-        parts = pd.DataFrame({"scene": list(map(_without, names, frame["condition"]))})
+        parts = pd.DataFrame({"scene": _scenes(list(zip(names, frame["condition"], strict=True)))})
     elif known := _known_parts(sheet, different):
         parts = pd.DataFrame([known.get(name, {}) for name in names])
     elif source == "condition" and not are_files(different):
@@ -139,7 +139,14 @@ def _bare(name: str) -> str:
     return MEDIA.sub("", name.replace("\\", "/"))
 
 
-@cache
+def _scenes(stimuli: list[tuple[str, str]]) -> list[str]:
+    """The scene of each name and condition. Folders above the condition stay if they tell scenes apart."""
+    short = {stimulus: _without(*stimulus) for stimulus in set(stimuli)}
+    if len({(scene, condition) for (_, condition), scene in short.items()}) < len(short):
+        short = {(name, condition): _bare(name).replace(f"{condition}/", "") for name, condition in short}
+    return [short[stimulus] for stimulus in stimuli]
+
+
 def _without(name: str, condition: str) -> str:
     """The scene in a stimulus's name: what is left without its condition, and the folders above that."""
     *above, rest = re.split(WORD.format(re.escape(condition)), _bare(name)) if condition else [_bare(name)]

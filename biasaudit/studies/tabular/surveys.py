@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 
 from biasaudit.core.errors import listing
+from biasaudit.studies.tabular.answers import MOST_WORDS
 from biasaudit.studies.tabular.questions import Item, are_things, find_items
 from biasaudit.studies.tabular.sheet import Fields, Sheet
 from biasaudit.studies.tabular.stimuli import listed_parts
@@ -28,7 +29,10 @@ LIST_THEM = "List the columns of ratings as `ratings`, or the other questions un
 
 def survey_fields(sheet: Sheet) -> Fields:
     """The fields of the columns of ratings, or none if the survey has to be read as a plain table."""
-    between, items = sheet.has("condition"), find_items(sheet, answered_columns(sheet))
+    between, scored = sheet.has("condition"), answered_columns(sheet)
+    worded = [] if sheet.chosen.ratings else _worded(sheet, scored)
+    items = find_items(sheet, [*scored, *worded])
+    items = {c: item for c, item in items.items() if c in scored or item.grid or item.round}
     roles = _row_roles(sheet, items.values())
     if between and "condition" in roles.values() and not sheet.chosen.condition:
         sheet.ask(
@@ -43,7 +47,7 @@ def survey_fields(sheet: Sheet) -> Fields:
         left_out and (sheet.chosen.ratings or not any(i.grid or i.round for i in rated.values()))
     ):
         return {}
-    _check(sheet, rated, left_out)
+    _check(sheet, rated, left_out + [column for column in worded if column not in items])
     fields = {c: _fields(item, roles.get(item.question, ""), between) for c, item in rated.items()}
     fields |= {c: {"criterion": sheet.title(c)} for c, item in rated.items() if not (item.row or item.round)}
     if len({tuple(own.items()) for own in fields.values()}) < len(fields):  # Two grids have the same rows.
@@ -62,6 +66,12 @@ def survey_fields(sheet: Sheet) -> Fields:
     return {column: fields[column] | own for column, own in parts.items()} or fields
 
 
+def _worded(sheet: Sheet, scored: list[str]) -> list[str]:
+    """The other questions whose few answers recur, as the words of an unknown scale do."""
+    questions = [column for column in sheet.free(scored) if column in (sheet.wording or ())]
+    return [c for c in questions if sheet.recurs(c) and 2 < len(sheet.values(c)) <= MOST_WORDS]
+
+
 def _check(sheet: Sheet, rated: dict[str, Item], left_out: list[str]) -> None:
     """Ask about a question that may be no rating, and name each that may be one and is left out."""
     for column, item in () if sheet.chosen.ratings else rated.items():
@@ -76,7 +86,7 @@ def _check(sheet: Sheet, rated: dict[str, Item], left_out: list[str]) -> None:
     if left_out:
         sheet.inquiry.warn(
             "questions-left-out",
-            "These questions have scores, but were not asked of each condition, and were left out: "
+            "These questions may be ratings, but were left out, as they do not fit the others: "
             f"{listing(list(dict.fromkeys(map(sheet.title, left_out))), 20)}",
             "If one is a rating, its result is missing.",
             LIST_THEM,

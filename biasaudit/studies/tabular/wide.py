@@ -12,6 +12,7 @@ from biasaudit.studies.tabular.words import (
     ATTENTION_CHECK,
     BACKGROUND,
     PEOPLE,
+    TRAITS,
     are_systems,
     is_personal,
     is_quality,
@@ -19,10 +20,7 @@ from biasaudit.studies.tabular.words import (
 )
 
 RATER = re.compile(rf"(?:{PEOPLE}) (?:\d+|[a-z])")
-NO_RATING = re.compile(
-    rf"{BACKGROUND}|\w+ age|age \w+|time|group|level|progress|finished|status|index|row|ip|sd|column 1|"
-    + SUMMARY.pattern
-)
+NO_RATING = re.compile(rf"{BACKGROUND}|time|group|progress|finished|index|row|ip|sd|column 1")
 
 
 def has_raters(sheet: Sheet) -> bool:
@@ -104,7 +102,12 @@ def _is_background(sheet: Sheet, column: str) -> bool:
     name = sheet.label(column)
     if _stated({name}, sheet.design.conditions | sheet.design.criteria):
         return False
-    if NO_RATING.fullmatch(spaced(name)):
+    if SUMMARY.fullmatch(spaced(name)):
+        return True
+    if sheet.answers is not None:  # The export itself says that it is an answer.
+        return False
+    criteria = sheet.has("condition", "stimulus", "speaker_gender") or sheet.chosen.each_column == "criterion"
+    if NO_RATING.fullmatch(spaced(name)) or (re.fullmatch(TRAITS, spaced(name)) and not criteria):
         return True
     if not sheet.has("participant") or are_systems([name]) or is_quality(name):
         return False

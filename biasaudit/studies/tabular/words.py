@@ -18,10 +18,12 @@ PEOPLE = (
     "subject|user"
 )
 BACKGROUND = (
-    r"age|name|e ?mail|phone|zip|postcode|comments?|notes?|date|timestamp|duration|years?|experience|"
-    r"familiarity|education|consent|order|french level|video games?|animation movies|rt|latitude|longitude"
+    r"age|name|e ?mail|phone|zip|postcode|comments?|notes?|date|timestamp|duration|years?|consent|order|rt|"
+    r"french level|video games?|animation movies|latitude|longitude"
 )
-"""A column with exactly such a name holds no ratings."""
+"""A column of a plain table with exactly such a name holds no ratings."""
+TRAITS = r"experience|familiarity|education|level|status|\w+ age|age \w+"
+"""Such a column is no condition, but it may be a criterion."""
 SYSTEM = re.compile(
     r"\b(?:model|system|sys|method|algo|algorithm|condition|cond|generator|gen|net|gan|baseline|proposed|ours|"
     r"control|treatment|new|old|recorded|real|human|mocap|gt|truth|reference|ref|anchor|lp|original|group|arm|"
@@ -34,8 +36,8 @@ QUALITY = re.compile(
     r"engagement|attractive|dominan\w+|valence|arousal|effort|overall|mos|lively|credible|enjoy\w*|appeal\w*)\b"
 )
 PERSONAL = re.compile(
-    rf"\b(?:{PEOPLE}|{BACKGROUND}|p?id|uuid|ip|\w*name|"
-    r"how old|how often|gender|sex|english|language|time|ms)\b"
+    rf"\b(?:{PEOPLE}|{BACKGROUND}|{TRAITS}|p?id|uuid|ip|\w*name|"
+    r"how old|how often|gender|sex|english|language|time|ms|lat|lon|lng|location)\b"
 )
 
 

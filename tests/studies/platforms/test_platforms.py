@@ -122,13 +122,23 @@ def test_checks_orders_and_questionnaires_beside_a_matrix(wide, prepared):
     assert finding.code == "questions-left-out" and "I see myself as [calm]" in finding.seen
 
 
-@pytest.mark.parametrize("tag", ["old_version", "high_resolution", "how_do_you", "sc1", "audio_text"])
+@pytest.mark.parametrize(
+    "tag", ["old_version", "high_resolution", "how_do_you", "sc1", "audio_text", "level"]
+)
 def test_no_tag_drops_a_qualtrics_question(tag, wide, prepared):
     questions = {name: ("How natural is this?", wide[name]) for name in wide}
     export = qualtrics(questions | {tag: ("How natural is this?", wide["beta"]), "typed": ("Age", range(8))})
     export = export.replace('QID1""}"\n', 'QID1_TEXT""}"\n')
     found = prepared(export)
     assert set(found.rows["condition"]) == {*wide, tag} and not found.remarks.findings
+
+
+def test_a_grid_in_unknown_words_is_asked_about_beside_a_known_one(wide, prepared):
+    words = dict(enumerate(["mies", "mies", "okay", "gut", "gut"], start=1))
+    grids = {f"Q1_{n}": (f"How natural? - {name}", wide[name]) for n, name in enumerate(wide)}
+    answers = [words[n % 5 + 1] for n in range(8)]
+    grids |= {f"Q2_{n}": (f"Wie warm? - {name}", answers) for n, name in enumerate(wide)}
+    assert len(prepared(qualtrics(grids), then="mies = 1; okay = 2; gut = 3").summary[1]) == 2
 
 
 def test_qualtrics_codes_that_skip_a_number_get_a_warning(wide, prepared):

@@ -131,6 +131,19 @@ def test_a_column_for_each_scene_beside_one_of_groups(likert, prepared):
     assert prepared(table, then=lines).summary == prepared(own).summary
 
 
+def test_a_criterion_is_not_dropped_for_sounding_like_background(likert, prepared):
+    table = likert.rename(columns={"score": "natural"}).assign(familiarity=likert["score"])
+    assert set(prepared(table, then='each_column = "criterion"').rows["criterion"]) == {
+        "natural",
+        "familiarity",
+    }
+
+
+def test_scenes_in_folders_above_the_condition_stay_apart(likert, prepared):
+    table = likert.drop(columns="clip").assign(file=likert["clip"] + "/" + likert["system"] + "/take.wav")
+    assert prepared(table).rows["scene"].nunique() == 3
+
+
 def test_items_that_are_criteria_are_not_averaged(likert, prepared, expected):
     means = likert.groupby(["participant", "system"], as_index=False)["score"].mean()
     table = pd.concat([means.assign(item=name) for name in ("natural", "stiff")])
