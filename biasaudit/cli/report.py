@@ -101,7 +101,6 @@ def report(
     result = saving_starter(out)(audit)(
         generators=generator or [],
         attributes=attribute or "gender",
-        lip_minutes=lip_minutes,
         pseudonyms=not real_ids,
         baseline=load_audit(baseline) if baseline else None,
         **passed_on(context, *own),
