@@ -89,7 +89,7 @@ def test_a_failure_leaves_the_earlier_folder_as_it_was(cli, tmp_path):
         ("corpus/0.wav --generator corpus", "cannot animate audio"),
         ("corpus/0.wav --generator static --device gpu", "Unknown device 'gpu'"),
         ("corpus/9.wav --generator static", "9.wav"),
-        ("corpus/0.wav --generator static --out corpus/0.wav", "a .csv, .npz or .bvh file"),
+        ("corpus/0.wav --generator static --out corpus/0.wav", "a .csv, .npz, .bvh or .npy file"),
         ("--corpus corpus/manifest.csv --generator static --out corpus", "already holds other tracks"),
     ],
 )
