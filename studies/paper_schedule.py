@@ -20,6 +20,7 @@ from biasaudit.generators.source import Output, RunOptions
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.motion.prepare import prepare
 from biasaudit.motion.windows import Windows
+from studies.measured import measured
 from studies.record import record
 from studies.reversal_conditions import PAPER
 
@@ -59,8 +60,8 @@ def measure(seed: int, folder: Path, size: str, epochs: int | None) -> Figures:
     for name, model in {"FaceGen": fair / "facegen", "FairGenderGen": fair}.items():
         fresh = assess_windows(animated(model, probe).windows(), probe.labels().group, seed=seed).leakage
         figures[name] = {
-            "Frozen classifier": classifier.score(
-                prepared(animated(model, test)), test.labels().group
+            "Frozen classifier": measured(
+                classifier.score(prepared(animated(model, test)), test.labels().group)
             ).accuracy.mean,
             "Fresh probe": fresh.balanced_accuracy or 0,
         }

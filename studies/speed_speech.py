@@ -15,6 +15,7 @@ from biasaudit.core.clock import FPS, SAMPLES_PER_FRAME, WINDOW, frame_count, wi
 from biasaudit.speech.features import SpeechEncoder
 from biasaudit.speech.network import SpeechNetwork
 from biasaudit.speech.simulated_voice import Voice, draw_envelope, synthesize
+from studies.measured import measured
 
 
 def windows(waveform: np.ndarray) -> Iterator[np.ndarray]:
@@ -25,7 +26,7 @@ def windows(waveform: np.ndarray) -> Iterator[np.ndarray]:
 def ways(model: str) -> dict[str, Callable[[np.ndarray], list[np.ndarray]]]:
     """Each way to get features, as a function from a waveform to a list of arrays."""
     shipped, plain = SpeechEncoder(model, device="cpu"), SpeechEncoder(model, device="cpu")
-    plain._network = SpeechNetwork(model, plain.layer, "cpu", fast=False)
+    plain._network = SpeechNetwork(model, measured(plain.layer), "cpu", fast=False)
     uncut = transformers.AutoModel.from_pretrained(model, use_safetensors=True).eval()
 
     @torch.inference_mode()

@@ -18,7 +18,7 @@ class Spill:
 
     def __init__(self, dtype: DTypeLike, shape: tuple[int, ...] = ()) -> None:
         # The file lies beside the cache, because the system's temporary folder may be in memory.
-        self._folder = cache.root() if cache.root().is_dir() else tempfile.gettempdir()
+        self._folder = str(cache.root()) if cache.root().is_dir() else tempfile.gettempdir()
         self._file = tempfile.SpooledTemporaryFile(MOST_BYTES_IN_MEMORY, dir=self._folder)  # noqa: SIM115
         self._dtype, self._shape, self._rows = dtype, shape, 0
 

@@ -142,7 +142,8 @@ def _passages(archive: Path) -> Iterator[tuple[dict[str, str], bytes]]:
     import soundfile
 
     chosen: dict[str, Clips] = defaultdict(dict)
-    people, texts = {}, {}
+    people: dict[str, dict[str, str]] = {}
+    texts: dict[str, str] = {}
     with tarfile.open(archive, "r:gz") as members:
         for member in members:
             name = member.name.rpartition("/")[2]

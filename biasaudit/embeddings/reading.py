@@ -62,11 +62,12 @@ class DescriptorFile:
         others = [name for name in self.arrays if name not in (self.descriptor, FITTED)]
         who = _choose(others, [identity] if identity else IDENTITY_NAMES, "identity", self.origin)
         others.remove(who)
+        notes: list[str] = []
         if labels is None:
             if key(who) == key(attribute):
                 raise InputError(f"{self.origin.name}: {who} cannot be both the identity and the attribute.")
             others.remove(what := _choose(others, [attribute], "attribute", self.origin))
-            groups, notes = self.arrays[what], []
+            groups = self.arrays[what]
         else:
             people = text_column(self.arrays[who], "identity", len(self.arrays[self.descriptor]), self.origin)
             groups, notes = _from_labels(labels, people.tolist(), key(attribute))

@@ -65,7 +65,7 @@ def _tables(stage: Stage, grouped: bool) -> Iterator[Table]:
         f"TPRs are at FPR {power_of_ten(found.fpr)}, on {found.rows:,} descriptors.",
     )
     columns = ("Component", "Spearman's ρ", share("Variance", 2), share("Identity variance", 2))
-    headings = [*columns, "Group against the rest"] if grouped else columns
+    headings = (*columns, "Group against the rest") if grouped else columns
     rows = [
         (part.number, part.correlation, part.variance_share, part.identity_share, part.group)[: len(headings)]
         for part in found.components
