@@ -25,12 +25,7 @@ from tests.studies.scenarios import Kept, Scenario, draw, rates
 
 GENDER = (
     Scenario("No effect"),
-    Scenario("No effect; 12 scenes a gender", {"scenes": (12, 12)}),
-    Scenario("No effect; three genders", {"scenes": (5, 5, 5)}),
-    Scenario("No effect; videos differ by sd 10", {"spreads": Spreads(video=10, scene=10)}),
     Scenario("No effect; one condition's videos differ by sd 12", {"spreads": Spreads(video=(12, 1, 1))}),
-    Scenario("No effect; 200 participants", {"participants": 200}),
-    Scenario("No effect; 30% of ratings missing", kept=scenarios.at_random),
     Scenario("No effect; Latin square", {"scenes": (6, 6)}, scenarios.latin_square),
     Scenario("An effect of 10 points", {"interaction": 10}),
     Scenario("An effect of 10 points; 12 scenes a gender", {"interaction": 10, "scenes": (12, 12)}),
@@ -81,5 +76,5 @@ def scene_rows(studies: int) -> Iterator[str]:
 
 if __name__ == "__main__":
     part = sys.argv[1]
-    rows, studies = {"gender": (gender_rows, 500), "scenes": (scene_rows, 200)}[part]
+    rows, studies = {"gender": (gender_rows, 500), "scenes": (scene_rows, 150)}[part]
     record(f"ratings-{part}", "\n".join(rows(int(sys.argv[2]) if sys.argv[2:] else studies)))

@@ -145,8 +145,8 @@ def _margin(analysis: Analysis, margin: Margin) -> Iterator[str]:
     if not margin.planned:
         if alike := [f"{t.condition} and {t.reference}" for t in tests if t.outcome == "equivalent"]:
             yield f"{opening}, these were equivalent: {listing(alike)}."
-        if worse := [f"{t.condition} than {t.reference}" for t in tests if t.outcome == "worse"]:
-            yield f"These were worse by more than the margin of {margin.points:g}: {listing(worse)}."
+        if losers := [f"{t.condition} than {t.reference}" for t in tests if t.outcome == "worse"]:
+            yield f"These were worse by more than the margin of {margin.points:g}: {listing(losers)}."
         return
     for new, old in dict.fromkeys((test.condition, test.reference) for test in tests):
         outcomes = {t.group: t.outcome for t in tests if (t.condition, t.reference) == (new, old)}

@@ -25,7 +25,7 @@ def count_misses(rated: pd.DataFrame, design: Design) -> pd.DataFrame:
 
     This comes before conditions are left out, so that the rules hold where their conditions are not analyzed.
     """
-    conditions, counts = rated["condition"].unique(), {}
+    conditions, counts = rated["condition"].unique(), dict[str, pd.Series]()
     shown = {fold(code): fold(name) for code, name in design.conditions.items()}
     for rule, usual in NAMES.items():
         stated = getattr(design.screening, rule)

@@ -84,11 +84,11 @@ def _ask_about_codes(scored: pd.DataFrame, known: Interval | None, inquiry: Inqu
         doubtful |= _one_too_many(scores[scores.isin(values)])
     if found := codes or doubtful:
         rows = scored[scored["score"].isin(found)]
-        first, values = rows.iloc[0], listing([f"{code:g}" for code in sorted(found)])
+        first, shown = rows.iloc[0], listing([f"{code:g}" for code in sorted(found)])
         inquiry.ask(
             f"{place(first['file'], first['line'])}: the score {first['score']:g} "
             f"{'is' if codes else 'may be'} off the scale of the others.",
-            f"In all, {len(rows):,} of {len(scored):,} scores are {values}. If that means no answer, list it "
+            f"In all, {len(rows):,} of {len(scored):,} scores are {shown}. If that means no answer, list it "
             "under `missing`. If it is a rating, state the `scale`.",
         )
 

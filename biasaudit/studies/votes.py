@@ -76,8 +76,8 @@ class Votes:
     def shares(self) -> dict[str, float]:
         """Each condition's share of the wins in its votes. A strong vote counts once here."""
         left = self.rows["outcome"].to_numpy(float)
-        shares = np.bincount(self.sides.ravel(), np.column_stack([left, 1 - left]).ravel())
-        shares /= np.bincount(self.sides.ravel())
+        wins = np.bincount(self.sides.ravel(), np.column_stack([left, 1 - left]).ravel())
+        shares = wins / np.bincount(self.sides.ravel())
         return dict(zip(self.conditions, shares.tolist(), strict=True))
 
     def tiers(self) -> list[list[str]]:
