@@ -4,7 +4,8 @@
 
 Each program runs on the original and on the neutral audio of all speakers outside the voice's reference. The
 audio, the tracks and each row of the table are kept in WORK, so a run that was stopped goes on where it was.
-`--layout NAME=FILE` serves a generator that does not name its channels.
+`--layout NAME=FILE` serves a generator that does not name its channels, and `--slow NAME` gives one only
+20 minutes of each corpus.
 """
 
 import argparse
@@ -12,7 +13,9 @@ import json
 import shlex
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +24,7 @@ import soundfile
 
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.results import Estimate
-from biasaudit.corpus.corpus import Corpus, Recording
+from biasaudit.corpus.corpus import Corpus, Recording, in_order
 from biasaudit.corpus.letters import Letters, sample_letters
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.neutral_folder import write_neutral
@@ -38,7 +41,7 @@ from biasaudit.speech.neutral.reference import FILE
 from studies.record import record
 
 BATCH = 128
-LETTER_SECONDS = 300
+LETTER_SECONDS, SLOW_SECONDS = 300, 1200
 MASK = Layout(name="mask", channels=(Channel(name="speaking"),))
 HEADER = (
     "| Generator | Corpus | Speaking mask | Untreated | Treated | Gone | Lip reading | Motion | Flaws |\n"
@@ -62,6 +65,18 @@ def prepare(manifest: Path, work: Path) -> Corpus:
     if not any(work.glob("neutral/audio/*.wav")):
         write_neutral(manifest, work / "neutral/audio")
     return corpus
+
+
+def thinned(corpus: Corpus) -> Corpus:
+    """Every speaker's first recording, then their second and so on, with women and men in turn."""
+    speakers, counts, turns = corpus.labels().group, Counter[object](), {}
+    for one in corpus.recordings:
+        counts[one.speaker] += 1
+        counts[kind := (speakers[one.speaker], counts[one.speaker])] += 1
+        turns[one] = counts[one.speaker], counts[kind]
+    ordered = sorted(turns, key=turns.__getitem__)
+    count = np.searchsorted(np.cumsum([one.seconds or 0 for one in ordered]), SLOW_SECONDS)
+    return replace(corpus, recordings=in_order(ordered[:count]))
 
 
 def windows_of(corpus: Corpus, folder: Path, name: str, command: str, layout: str | None) -> Windows:
@@ -107,7 +122,7 @@ def row(corpus: Corpus, work: Path, name: str, command: str, layout: str | None)
     before, after = (
         windows_of(corpus, work / each, name, command, layout) for each in ("original", "neutral")
     )
-    mask = float(kept(work / "mask.txt", lambda: str(mask_accuracy(corpus))))
+    mask = float(kept(work / f"mask-{len(corpus.recordings)}.txt", lambda: str(mask_accuracy(corpus))))
     old, new = read(before, corpus), read(after, corpus)
     assert old.balanced_accuracy and new.balanced_accuracy
     gone = (old.balanced_accuracy - max(new.balanced_accuracy, mask)) / (old.balanced_accuracy - mask)
@@ -132,14 +147,16 @@ def main() -> None:
     parser.add_argument("manifests", type=Path, nargs="+")
     parser.add_argument("--generator", action="append", required=True)
     parser.add_argument("--layout", action="append", default=[])
+    parser.add_argument("--slow", action="append", default=[])
     given = parser.parse_args()
     commands, layouts = (dict(each.split("=", 1) for each in own) for own in (given.generator, given.layout))
     rows = []
     for manifest in given.manifests:
         corpus = prepare(manifest, work := given.work / manifest.parent.name)
         for name, command in commands.items():
+            heard = thinned(corpus) if name in given.slow else corpus
             rows.append(
-                kept(work / f"{name}.md", partial(row, corpus, work, name, command, layouts.get(name)))
+                kept(work / f"{name}.md", partial(row, heard, work, name, command, layouts.get(name)))
             )
     record("neutral-voice", "\n".join([HEADER, *rows]))
 

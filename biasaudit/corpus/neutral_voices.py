@@ -41,7 +41,7 @@ def in_neutral_voice(
     The whole corpus serves the estimates, so that a recording sounds the same whichever others are asked for.
     """
     asked = {one.id for one in recordings}
-    known = {one.id: one for one in (*recordings, *corpus.recordings) if one.has_audio}
+    known = {one.id: one for one in (*corpus.recordings, *recordings) if one.has_audio}
     groups = [group for group in sharing(known.values()) if any(one.id in asked for one in group)]
     many = sum(one.frames for group in groups for one in group) > SECONDS_WORTH_PROCESSES * FPS
     folders = each(partial(_converted, rate=rate), groups, "Neutral voice", processes=many)
