@@ -18,6 +18,7 @@ from biasaudit.core.devices import pick_device
 from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log, watched
 from biasaudit.core.tables import key
+from biasaudit.corpus.capping import capped
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.identities import read_identities
 from biasaudit.corpus.manifest import read_manifest
@@ -44,6 +45,8 @@ def audit(
     device: str = "auto",
     resume: bool = False,
     timeout: float | None = None,
+    jobs: int = 1,
+    max_minutes: float | None = None,
     sample_rate: int | None = None,
     size: str | None = None,
     epochs: int | None = None,
@@ -78,6 +81,8 @@ def audit(
         margin: How far above chance a probe may read before a source cannot pass.
         resume: Reuse what the plug-ins made in an interrupted audit.
         timeout: The seconds that a `command:` may go without a new output.
+        jobs: How many runs of a generator go side by side, through joblib.
+        max_minutes: Audit only this much of the corpus, taken evenly from the speakers.
         sample_rate: The rate in Hz of the audio that generators get, unless they declare one. Default: 16000.
         size, epochs: For training the bundled generators that are named. A size of None is "small".
         speech_model, speech_layer: What `speech.features` is computed with.
@@ -113,6 +118,8 @@ def audit(
         layout=layout,
         fps=fps,
         timeout=timeout,
+        jobs=jobs,
+        max_minutes=max_minutes,
         sample_rate=sample_rate,
         neutralize=neutralize or treatment is not None or save_neutralized is not None,
         treatment=treatment and treatment_named(treatment).name,
@@ -150,6 +157,8 @@ def audit(
         corpus = read_manifest(
             corpus, labels=labels, layout=layout, fps=fps, attributes=needed, need_labels=not wanted
         )
+    if max_minutes is not None:
+        corpus = capped(corpus, max_minutes)
     grouping = read_grouping(
         corpus, settings, swapping=bool(wanted) and any(each.has_audio for each in corpus.recordings)
     )

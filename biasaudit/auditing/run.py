@@ -218,7 +218,7 @@ def _summarize(
 
 
 def _provenance(corpus: Corpus, outputs: list[Output], settings: AuditSettings) -> Provenance:
-    unrecorded = ("save_neutralized", "pseudonyms", "classifier", "identities")
+    unrecorded = ("jobs", "save_neutralized", "pseudonyms", "classifier", "identities")
     chosen = {name: each for name, each in vars(settings).items() if name not in unrecorded}
     chosen |= {"attributes": list(settings.attributes), "sections": list(settings.sections)}
     chosen["speech_model"] = settings.speech_model and model_name(settings.speech_model)

@@ -27,6 +27,7 @@ class AuditSettings(RunOptions):
     margin: float
     size: str
     epochs: int | None
+    max_minutes: float | None = None
     neutralize: bool = False
     treatment: str | None = None
     save_neutralized: Path | None = None

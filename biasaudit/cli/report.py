@@ -67,6 +67,10 @@ def report(
         bool, typer.Option("--resume", help="Reuse what plug-ins made in a run that broke off.")
     ] = False,
     timeout: options.Timeout = None,
+    jobs: Annotated[int, option("N", "Runs of a generator at once.")] = 1,
+    max_minutes: Annotated[
+        float | None, option("M", "Audit only this much of the corpus, taken evenly from the speakers.")
+    ] = None,
     sample_rate: options.SampleRate = None,
     real_ids: Annotated[bool, typer.Option("--real-ids", help="Show ids in place of pseudonyms.")] = False,
     key: Annotated[

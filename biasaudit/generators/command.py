@@ -1,5 +1,6 @@
 """Generators that are programs: `command:PROGRAM ARGS`. They read WAV files and write motion files."""
 
+import math
 import os
 import re
 import shlex
@@ -97,6 +98,9 @@ class Command(Generator):
                     arguments = fill(self.arguments[1:], self._values(work, clips[0].stem, identity))
                     said = self._run(running, arguments, work / "out", clips, caller.options.timeout)
                     yield from self._read(work / "out", clips, said, caller.options)
+
+    def run_size(self, count: int, jobs: int) -> int:
+        return max(math.ceil(count / jobs), 1) if "audio_dir" in self._used else 1
 
     def _runs(self, utterances: Iterable[Utterance]) -> Iterable[tuple[Identity | None, Iterable[Utterance]]]:
         if "audio_dir" in self._used:

@@ -54,6 +54,9 @@ class Function(Generator):
                 raise
             yield from motions
 
+    def run_size(self, count: int, jobs: int) -> int:
+        return self.batch_size or 1
+
     def _together(self, group: list[Utterance], caller: Caller) -> list[Motion]:
         label, speeches = listing([each.label for each in group]), list(map(caller.speech, group))
         file, line = self.written_at or (None, 0)

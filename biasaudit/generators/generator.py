@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from biasaudit.core.version import __version__
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
 from biasaudit.generators import output_cache
+from biasaudit.generators.jobs import side_by_side
 from biasaudit.generators.motion import Motion
 from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, Source, collect
@@ -95,6 +96,11 @@ class Generator(Source):
         """Tells it from other generators of its name in the cache. It may hold a path, unlike a result."""
         return type(self).__name__
 
+    def run_size(self, count: int, jobs: int) -> int:
+        """How many of `count` utterances one run should take, when `jobs` runs go side by side."""
+        inner = getattr(self, "inner", None)
+        return inner.run_size(count, jobs) if inner else 1
+
     def settled(self, options: RunOptions) -> RunOptions:
         """The options of a run, with any that the generator itself has fixed."""
         return options
@@ -161,6 +167,19 @@ class Caller:
     def recordings(self, recordings: Iterable[Recording]) -> Iterator[Motion]:
         return self.each(Utterance.of(each, self.sample_rate) for each in recordings)
 
+    def as_finished(self, recordings: Sequence[Recording]) -> Iterator[tuple[int, Motion]]:
+        """Each recording's place and motion. With several jobs, they come in any order."""
+        jobs = self.options.jobs
+        if jobs == 1 or self.generator.bundled:
+            yield from enumerate(self.recordings(recordings))
+            return
+        run = partial(_animate, self.generator, self.options, self._model)
+        utterances = (Utterance.of(each, self.sample_rate) for each in recordings)
+        size = self.generator.run_size(len(recordings), jobs)
+        for place, (motion, used_features) in side_by_side(run, utterances, size, jobs):
+            self.used_features |= used_features
+            yield place, motion
+
     def speech(self, utterance: Utterance) -> Speech:
         """What a function gets: copies of the arrays, and an `rng` set by the seed and the original sound."""
 
@@ -178,3 +197,11 @@ class Caller:
         identity = dict(utterance.identity.given) if utterance.identity else {}
         speaking = np.array(utterance.speaking, bool)
         return Speech(waveform, speaking, rng, encode, utterance.text, identity, utterance.sample_rate)
+
+
+def _animate(
+    generator: Generator, options: RunOptions, speech_model: str, utterances: list[Utterance]
+) -> Iterator[tuple[Motion, bool]]:
+    """One run in a worker. Each motion comes with whether speech features were used."""
+    caller = Caller(generator, options, speech_model)
+    return ((motion, caller.used_features) for motion in caller.each(utterances))

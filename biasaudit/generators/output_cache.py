@@ -23,6 +23,7 @@ from biasaudit.core.files import replacing
 from biasaudit.core.progress import log, steps
 from biasaudit.corpus.corpus import Recording
 from biasaudit.generators.failures import GeneratorError
+from biasaudit.generators.forecast import with_forecast
 from biasaudit.generators.motion import Motion, same_motion
 from biasaudit.motion.layout import Layout
 
@@ -42,6 +43,7 @@ class Maker(Protocol):
     @property
     def encoder(self) -> Any: ...
     def recordings(self, recordings: Iterable[Recording]) -> Iterator[Motion]: ...
+    def as_finished(self, recordings: Sequence[Recording]) -> Iterator[tuple[int, Motion]]: ...
 
 
 class OutputCache:
@@ -67,14 +69,17 @@ class OutputCache:
             self.clear()
             _forget_oldest()
         log.info("%s: %d recordings to animate%s", self.name, len(wanted), f", {done} kept" if done else "")
-        made = zip(wanted, self.maker.recordings(wanted), strict=True)
+        made, ready, turn = with_forecast(self.maker.as_finished(wanted), wanted, self.name), {}, 0
         try:
             first = list(islice(made, 1))  # Its time says little: a model loads, or a program makes them all.
-            for each, motion in steps(chain(first, made), self.name, len(wanted)):
+            for place, motion in steps(chain(first, made), self.name, len(wanted)):
                 if motion.vertices is None:  # A mesh is too large to keep.
-                    self._write(each, motion)
+                    self._write(wanted[place], motion)
                     done += 1
-                yield each, motion
+                ready[place] = motion
+                while turn in ready:  # In order, so that nothing depends on the number of jobs.
+                    yield wanted[turn], ready.pop(turn)
+                    turn += 1
         except GeneratorError as error:
             how = "run the command again" if self.fingerprint else "add --resume"
             kept = f"\nThe output for {done} of {len(recordings)} recordings is kept: {how} to go on."

@@ -6,6 +6,8 @@ current folder are its own. `worker` is the other side.
 
 import subprocess
 import sys
+import threading
+import uuid
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,11 +31,16 @@ class ProcessEnded(InputError):
 class PluginProcess:
     """Loads `spec`, and again after a failure that ended the process."""
 
-    def __init__(self, spec: str, name: str, device: str) -> None:
+    def __init__(self, spec: str, name: str, device: str, folder: Path | None = None) -> None:
         self._load = {"spec": spec, "name": name, "device": device}
-        self._folder, self._path = Path.cwd(), list(map(str, sys.path))
+        self._folder, self._path = folder or Path.cwd(), list(map(str, sys.path))
+        self._id = uuid.uuid4().hex
         self.declared: dict[str, Any] = self._start()
         """The fields of its `Function`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sent to a worker of `--jobs`, it becomes that worker's own process."""
+        return _WorkersProcess, (self._id, *self._load.values(), self._folder)
 
     def __call__(self, speech: Speech) -> Any:
         return self._animate([speech], batch=False)[0]
@@ -85,6 +92,26 @@ class PluginProcess:
                 f"its process ended {how} before it answered. "
                 "Look for a call of os._exit, a crash in a library, or a lack of memory."
             ) from None
+
+
+class _WorkersProcess:
+    """Stands for a `PluginProcess` in a worker. Each thread loads the plug-in once, and keeps the latest."""
+
+    _kept = threading.local()
+
+    def __init__(self, id_: str, spec: str, name: str, device: str, folder: Path) -> None:
+        self._id, self._arguments = id_, (spec, name, device, folder)
+
+    def __call__(self, speech: Speech) -> Any:
+        return self._process()(speech)
+
+    def batch(self, speeches: Sequence[Speech]) -> list[Any]:
+        return self._process().batch(speeches)
+
+    def _process(self) -> PluginProcess:
+        if getattr(self._kept, "id", None) != self._id:
+            self._kept.process, self._kept.id = PluginProcess(*self._arguments), self._id
+        return self._kept.process
 
 
 def _sendable(speech: Speech) -> dict[str, Any]:

@@ -42,6 +42,7 @@ from biasaudit.speech.features import SpeechEncoder
 from biasaudit.speech.speaking import detect_speaking
 
 ODD_UNITS = "Values do not fit the layout's units and were audited as they are. `biasaudit check` says more."
+MOST_JOBS = 1024
 SAME_RATE = 1.1
 """Frame rates within this factor are one rate, with jitter or dropped frames."""
 
@@ -56,6 +57,7 @@ class RunOptions:
     device: str = "auto"
     resume: bool = False
     timeout: float | None = None
+    jobs: int = 1
     sample_rate: int | None = None
     layout: LayoutLike | None = None
     fps: float | None = None
@@ -65,6 +67,8 @@ class RunOptions:
         declare(self.layout)
         check_rate(self.fps)
         check_sample_rate(self.sample_rate)
+        if not 1 <= self.jobs <= MOST_JOBS:
+            raise InputError(f"--jobs is {self.jobs}. Give a whole number from 1 to {MOST_JOBS}.")
         if self.timeout is not None and not 0 < self.timeout < np.inf:
             raise InputError(f"The timeout is {self.timeout}. Give a number of seconds above 0.")
 

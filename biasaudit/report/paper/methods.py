@@ -74,6 +74,8 @@ def _corpus(result: AuditResult) -> Sentences:
         f"The corpus held {minutes(corpus.minutes)} in {recordings}"
         f"{speaker_nouns(result).count(corpus.speakers)}."
     )
+    if cap := result.provenance.settings.get("max_minutes"):
+        yield f"The audio was capped at {cap:g} minutes of whole recordings, taken evenly from the speakers."
     for labels in corpus.labels if result.labelled else ():
         sizes = [f"{size} {group}" for group, size in labels.groups.items()]
         sizes += [f"{len(labels.missing)} unlabelled"] * bool(labels.missing)

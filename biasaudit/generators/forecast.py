@@ -1,0 +1,35 @@
+"""How long a slow generator will take, said as soon as its first runs allow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from time import monotonic
+
+from biasaudit.core.clock import FPS
+from biasaudit.core.progress import duration, log
+from biasaudit.corpus.recording import Recording
+from biasaudit.generators.motion import Motion
+
+RUNS_TIMED = 3
+SECONDS_WORTH_SAYING = 60
+
+
+def with_forecast(
+    made: Iterable[tuple[int, Motion]], recordings: Sequence[Recording], name: str
+) -> Iterator[tuple[int, Motion]]:
+    """Pass on each place and motion. The first run is not timed, since it may load a model."""
+    started, timed, left = 0.0, 0, sum(each.frames for each in recordings)
+    for number, (place, motion) in enumerate(made):
+        left -= recordings[place].frames
+        if number:
+            timed += recordings[place].frames
+        else:
+            started = monotonic()
+        if (
+            number == RUNS_TIMED
+            and (seconds := (monotonic() - started) * left / timed) >= SECONDS_WORTH_SAYING
+        ):
+            log.info(
+                "At the pace of its first runs, %s needs about %s more, for %s of audio. To shorten that, "
+                "stop it and add --max-minutes or --jobs.",
+                *(name, duration(seconds), duration(left / FPS)),
+            )
+        yield place, motion
