@@ -10,7 +10,6 @@ from biasaudit.auditing.motion_words import worded
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.progress import log
 from biasaudit.core.results import NotApplicable
-from biasaudit.corpus.corpus import in_order
 from biasaudit.corpus.letters import Letters, sample_letters
 from biasaudit.corpus.splits import Splits
 from biasaudit.corpus.windows import cut
@@ -147,8 +146,9 @@ class Measurements:
         if not with_mouth:
             return NO_MOUTH
         generated = [each for each in with_mouth if each.source.generated] or with_mouth
-        owned = [set(each.recordings) for each in generated]
-        recordings = in_order(set.intersection(*owned) or set.union(*owned))
+        by_id = {one.id: one for each in generated for one in each.recordings}
+        shared = set(by_id).intersection(*({one.id for one in each.recordings} for each in generated))
+        recordings = [by_id[name] for name in sorted(shared or by_id)]
         return sample_letters(recordings, self.labels, 60 * self.settings.lip_minutes, self.settings.device)
 
     @cached_property
