@@ -162,6 +162,8 @@ def _omnibus(analysis: Analysis) -> Iterator[str]:
             f"As the design was incomplete, a linear mixed model was fit to {scope} ratings; "
             f"its effect of condition {apa.was(mixed.p)}, {apa.f_test(mixed, mixed.p)}."
         )
+        if analysis.leading_model and min(cell.participants for cell in analysis.cells) < mixed.participants:
+            yield "Conditions had different raters, whom the model takes to have been assigned at random."
     elif not analysis.anova and not isinstance(analysis.new_scenes, CrossedTest):
         yield "The ratings allowed no overall test of the conditions."
 
@@ -223,8 +225,9 @@ def _rank_tests(analysis: Analysis) -> Iterator[str]:
     if test := analysis.kruskal_wallis:
         numbers = f"H({test.df}) = {apa.number(test.H)}, {apa.p_value(test.p)}"
         parts.append(f"a Kruskal-Wallis test of the conditions {apa.was(test.p)}, {numbers}")
+    paired = () if analysis.leading_model else analysis.pairs
     for rank, main, both in (
-        ("Wilcoxon", "paired t", [(t.p_holm, t.wilcoxon_p_holm) for t in analysis.pairs]),
+        ("Wilcoxon", "paired t", [(t.p_holm, t.wilcoxon_p_holm) for t in paired]),
         (
             "Mann-Whitney",
             "Games-Howell",

@@ -56,6 +56,8 @@ def test_debias_then_apply_then_audit(source, tmp_path, cli):
     assert after < 0.75 < 0.95 < before
     assert result.debiasing.leakage_change.value == pytest.approx(after - before)
     assert render_embeddings(result) == (out / "report.html").read_text()
+    opening = render_embeddings(result).partition("data-headline>")[2].partition("</p>")[0]
+    assert f"from {before:.0%} to {after:.0%}" in opening and "pairs of images that match" in opening
     for file in (out / "embeddings.json", out / "report.html", *(out / "tables").iterdir()):
         text = file.read_text()
         assert "person-1" not in text and str(tmp_path) not in text

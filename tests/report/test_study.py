@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -63,6 +64,24 @@ def test_a_page_of_votes_draws_each_tier(result, open_report):
     assert report.check_figures() == ["figure-study-votes-1"] and not report.overflows()
     assert "was preferred to" in report.text("main") and "Tier 2" in report.text("main")
     assert not report.page.query_selector("main b")
+
+
+def test_a_warning_names_the_conclusion_that_changed_and_links_to_it():
+    rows = [(p, "A", 50) for p in range(9)] + [(p, "B", 55 + p % 3 if p else 0) for p in range(9)]
+    rows += [(p, "attn_check_20", 20 if p else 90) for p in range(9)]
+    result = analyze_study(pd.DataFrame(rows, columns=["participant", "condition", "score"]))
+    for page in (render_study(result), render_study(result, embedded=True)):
+        assert "A against B in score, from B higher to not significant" in page
+        assert '<a href="#study-changes">' in page
+        assert all(f'id="{target}"' in page for target in re.findall(r'<a href="#([\w-]+)"', page))
+
+
+def test_the_share_of_wins_agrees_with_the_counts_of_votes():
+    result = analyze_study(Path(__file__).parents[1] / "studies/cases/pairwise-votes-strength.csv")
+    (found,) = result.preferences
+    best, won = found.strengths[0], sum(pair.wins + pair.ties / 2 for pair in found.head_to_head[:3])
+    assert found.strong and best.wins == pytest.approx(won / best.votes)
+    assert "counts twice in the strengths, and once in the share of wins" in render_study(result)
 
 
 def test_the_page_can_be_rebuilt_from_the_json(result):

@@ -29,7 +29,7 @@ FIRST_COLUMNS = {
     "submitdate": r"(?:\d+[-./]\d+[-./]\d+.*)?",
     "lastpage": r"-?\d*(?:\.0)?",
     "startlanguage": r"[a-z]{2,3}(?:-[\w-]+)?",
-    "seed": r"\d*(?:\.0)?",
+    "seed": r"\d{4,}(?:\.0)?",
 }
 """What the first columns hold. LimeSurvey translates their headings, and keeps their order."""
 

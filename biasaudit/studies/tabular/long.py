@@ -18,7 +18,7 @@ from biasaudit.studies.tabular.stimuli import find_stimuli, name_stimuli
 from biasaudit.studies.tabular.summaries import without_foot, without_summaries
 from biasaudit.studies.tabular.surveys import survey_fields
 from biasaudit.studies.tabular.wide import has_raters, header_fields
-from biasaudit.studies.tabular.words import NO_CONDITION
+from biasaudit.studies.tabular.words import NO_CONDITION, is_quality
 
 TEXT = (
     *("participant", "condition", "scene", "criterion", "speaker_gender", "stimulus"),
@@ -99,3 +99,14 @@ def _report(sheet: Sheet, fields: Fields) -> None:
     if (fields or not sheet.platform) and (unused := sheet.free(fields)):
         log.info("%s: these columns are not used: %s.", sheet.path, listing(sheet.written(unused), 30))
         sheet.inquiry.note(f"Not used: {counted(len(unused), 'other column')}.")
+        if qualities := [
+            c
+            for c in unused
+            if sheet.wording is None and is_quality(sheet.label(c)) and sheet.holds_scores(c)
+        ]:
+            sheet.inquiry.warn(
+                "columns-left-out",
+                f"These columns may be ratings too, and were not used: {listing(sheet.written(qualities))}.",
+                "If one is a rating, its result is missing.",
+                'List all columns of ratings as `ratings` with each_column = "criterion", or `ignore` these.',
+            )

@@ -70,7 +70,7 @@ def name_stimuli(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFr
         parts = pd.DataFrame({"scene": _scenes(list(zip(names, frame["condition"], strict=True)))})
     elif known := _known_parts(sheet, different):
         parts = pd.DataFrame([known.get(name, {}) for name in names])
-    elif source == "condition" and not are_files(different):
+    elif source == "condition" and not are_files(different) and not _hold_scenes(sheet, different):
         return frame
     elif fields and sheet.has("speaker_gender") and all(_bare(name).isalnum() for name in different):
         parts = pd.DataFrame({"scene": names})
@@ -82,6 +82,10 @@ def name_stimuli(sheet: Sheet, frame: pd.DataFrame, fields: Fields) -> pd.DataFr
         )
     empty = [role for role in parts if role == source or (frame[role] == "").all()]
     return frame.assign(**{role: parts[role].fillna("").to_numpy() for role in empty})
+
+
+def _hold_scenes(sheet: Sheet, names: list[str]) -> bool:
+    return bool(names) and not sheet.has("scene") and all("scene" in _split(name) for name in names)
 
 
 def _known_parts(sheet: Sheet, names: list[str]) -> Fields:

@@ -221,6 +221,11 @@ def test_limesurvey(headings, wide, prepared):
     assert found.summary == (7, [means(wide[:7])])
 
 
+def test_a_table_that_starts_like_limesurveys_keeps_its_first_ratings(wide, prepared):
+    start = pd.DataFrame({"id": range(8), "date": "2024-01-01", "order": [1, 2] * 4, "lang": "en"})
+    assert prepared(start.join(wide.set_axis(list("ABC"), axis=1))).summary == (8, [means(wide)])
+
+
 def test_a_google_grid_whose_rows_are_criteria(wide, prepared, tmp_path):
     grids = {f"{name} [{quality}]": wide[name] for name in wide for quality in ("natural", "clear")}
     table = pd.DataFrame({"Zeitstempel": "04.03.2024 09:19", **grids})

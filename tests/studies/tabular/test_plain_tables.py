@@ -144,6 +144,16 @@ def test_scenes_in_folders_above_the_condition_stay_apart(likert, prepared):
     assert prepared(table).rows["scene"].nunique() == 3
 
 
+def test_a_second_column_of_ratings_beside_the_score_is_named(likert, prepared):
+    (finding,) = prepared(likert.assign(similarity=likert["score"])).remarks.findings
+    assert finding.seen.endswith("were not used: similarity.")
+
+
+def test_conditions_that_hold_a_scene_are_asked_about(likert, prepared, expected):
+    table = likert.assign(system=likert["system"] + "_" + likert["clip"]).drop(columns="clip")
+    assert prepared(table, then='pattern = "{condition}_{scene}"').summary == expected
+
+
 def test_items_that_are_criteria_are_not_averaged(likert, prepared, expected):
     means = likert.groupby(["participant", "system"], as_index=False)["score"].mean()
     table = pd.concat([means.assign(item=name) for name in ("natural", "stiff")])
