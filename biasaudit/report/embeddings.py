@@ -10,6 +10,7 @@ from biasaudit.report.embeddings_tables import TOO_FEW, embeddings_tables, power
 from biasaudit.report.figures import INK, MUTED, Figure, axis, color, line, marker, plain, plot, scatter
 from biasaudit.report.leakage_plots import verdict_plot
 from biasaudit.report.page import render_page
+from biasaudit.report.stored_words import with_words
 from biasaudit.report.wording import joined, number, percent
 
 
@@ -31,7 +32,7 @@ def render_embeddings(result: EmbeddingsResult, theme: Path | None = None) -> st
 
 def summary_lines(result: EmbeddingsResult) -> list[str]:
     lines = []
-    for stage in result.stages:
+    for stage in with_words(result).stages:
         lines += [f"{stage.name}: {stage.verdict}. {stage.leakage.reason}", f"  {_verification(stage)}"]
     return [*lines, *result.notes, *(f"Warning: {item.seen} {item.remedy}" for item in result.findings)]
 

@@ -54,7 +54,7 @@ def save(
     result: Result, folder: Path, theme: Path | None, others: Mapping[Path, Content] | None = None
 ) -> Path:
     """Write everything of a result, and `others` with it, all or nothing. Returns the report's path."""
-    page = folder / "report.html"
+    page, result = folder / "report.html", with_words(result)
     stored = result.model_dump_json(indent=None if result.kind == "audit" else 1) + "\n"
     files = {**report_files(result, page, theme), folder / f"{result.kind}.json": stored, **(others or {})}
     write_folder(folder, files, outdated=FILES[result.kind])
