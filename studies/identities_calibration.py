@@ -28,7 +28,7 @@ def at_the_margin(style: float, noise: float) -> dict[str, Any]:
 
 
 def rows() -> list[Row]:
-    trials = {4: 100, 6: 100, 8: 200, 30: 100, 100: 40}
+    trials = {4: 100, 6: 100, 8: 200, 30: 60, 100: 30}
     found: list[Row] = [
         ("Personal styles alone", count, each, {"styled": 6}) for count, each in trials.items()
     ]

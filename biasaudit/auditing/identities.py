@@ -30,11 +30,11 @@ from biasaudit.measures.identities.known import fewest_utterances
 from biasaudit.measures.identities.reactions import most_reactive
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.assessment import MOST_GROUPS
+from biasaudit.measures.leakage.results import GRAVITY
 from biasaudit.measures.swap.results import Swap
 from biasaudit.motion.track import Track
 from biasaudit.motion.windows import Windows
 
-GRAVITY = ("leak", "inconclusive", "pass")
 TIMES_THE_SWAP = 1.5
 """The audio that all identities animate together, over that of the swap's two voices."""
 SECONDS_IF_NOISY = 4 * UNSEEDED_SECONDS

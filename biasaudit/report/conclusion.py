@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from biasaudit.auditing.findings import ODD_TRACKS
 from biasaudit.auditing.results import AuditResult, SourceAudit
+from biasaudit.measures.leakage.results import GRAVITY
 from biasaudit.report import remedy
 from biasaudit.report.sources import (
     blockers,
@@ -16,8 +17,6 @@ from biasaudit.report.sources import (
     verdicts_on,
 )
 from biasaudit.report.verdicts import IdentityWords, LabelWords, SwapWords, Words
-
-GRAVITY = ("leak", "inconclusive", "pass")
 
 
 class Step(NamedTuple):

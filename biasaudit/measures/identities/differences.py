@@ -6,6 +6,7 @@ import numpy as np
 
 from biasaudit.measures.identities.profiles import Profiles
 from biasaudit.measures.identities.results import Apart, IdentityEffect
+from biasaudit.measures.leakage.effects import describing
 from biasaudit.measures.leakage.results import ALPHA, SMALLEST_SIZE
 from biasaudit.stats.intervals import mean_estimate, t_quantile
 from biasaudit.stats.permutations import tail_share
@@ -21,7 +22,7 @@ def effects(
     """
     groups, classes = np.unique(list(labels.values()), return_inverse=True)
     found = []
-    for at, (aspect, channel) in enumerate(profiles.columns):
+    for at, column in enumerate(profiles.columns):
         by_group = mean_by(classes, profiles.by_utterance[..., at])
         means = by_group.mean(axis=1)
         high, low = means.argmax(), means.argmin()
@@ -30,13 +31,7 @@ def effects(
         size = mean_estimate((by_group[high] - by_group[low]) / unit)
         p_value = 1.0 if factors is None else float(tail_share(factors.max(axis=1), factors[0, at]))
         effect = IdentityEffect(
-            channel=channel.name,
-            modality=channel.modality,
-            part=channel.part,
-            radians=channel.kind == "angle" and aspect != "sync",
-            aspect=aspect,
-            kind=channel.kind,
-            shows=channel.words,
+            **describing(*column),
             higher=groups[high],
             lower=groups[low],
             means=dict(zip(groups.tolist(), means.tolist(), strict=True)),

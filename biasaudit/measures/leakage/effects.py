@@ -1,6 +1,7 @@
 """Where a leak shows: five plain aspects of each channel, compared between groups by speaker."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -43,20 +44,26 @@ def locate(
     )
 
 
+def describing(aspect: Aspect, channel: Channel) -> dict[str, Any]:
+    """The fields of an `Effect` that say what it is about."""
+    return {
+        "channel": channel.name,
+        "modality": channel.modality,
+        "part": channel.part,
+        "radians": channel.kind == "angle" and aspect != "sync",
+        "aspect": aspect,
+        "kind": channel.kind,
+        "shows": channel.words,
+    }
+
+
 def _effect(name: tuple[Aspect, Channel], values: np.ndarray, panel: Panel, p_value: float) -> Effect:
-    aspect, channel = name
     means = np.bincount(panel.classes, values) / panel.sizes
     low, high = np.argsort(means, kind="stable")[[0, -1]]
     size, interval = hedges_g(values[panel.classes == high], values[panel.classes == low])
     by_group = dict(zip(panel.groups, means.tolist(), strict=True))
     return Effect(
-        channel=channel.name,
-        modality=channel.modality,
-        part=channel.part,
-        radians=channel.kind == "angle" and aspect != "sync",
-        aspect=aspect,
-        kind=channel.kind,
-        shows=channel.words,
+        **describing(*name),
         higher=panel.groups[high],
         lower=panel.groups[low],
         means=by_group,

@@ -7,6 +7,8 @@ from biasaudit.motion.layout import Kind
 
 Verdict = Literal["leak", "pass", "inconclusive"]
 Aspect = Literal["level", "range", "speed", "rise", "sync"]
+GRAVITY: tuple[Verdict, ...] = ("leak", "inconclusive", "pass")
+"""The gravest verdict first."""
 ALPHA = 0.05
 SMALLEST_SIZE = 0.1
 """In standard deviations. With the same random numbers on both sides, far less is significant."""
