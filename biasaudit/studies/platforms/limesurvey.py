@@ -25,11 +25,11 @@ OTHER = re.compile(
 )
 ANSWER_CODE = r"^(?:AO|A|L)0*(\d+)$"
 FIRST_COLUMNS = {
-    "id": r"\d+",
-    "submitdate": r"(?:\d+[-./]\d+[-./]\d+.*)?",
-    "lastpage": r"-?\d*(?:\.0)?",
-    "startlanguage": r"[a-z]{2,3}(?:-[\w-]+)?",
-    "seed": r"\d{4,}(?:\.0)?",
+    "id": r"\d+(?:[.,]0)?",
+    "submitdate": r"(?:.*\d.*)?",
+    "lastpage": r"-?\d*(?:[.,]0)?",
+    "startlanguage": r"(?i)[a-z]{2,3}(?:-[\w-]+)?",
+    "seed": r"\d[\d.,E+ ]{4,}",
 }
 """What the first columns hold. LimeSurvey translates their headings, and keeps their order."""
 
@@ -68,7 +68,7 @@ def read(sheet: Sheet) -> Sheet:
 def _fields(sheet: Sheet) -> dict[str, str]:
     """The column of each of LimeSurvey's own fields, by its heading or else by its place and content."""
     first = dict(zip(FIRST_COLUMNS, sheet.names, strict=False))
-    fits = (sheet.cells[column].str.fullmatch(FIRST_COLUMNS[field]).all() for field, column in first.items())
+    fits = (sheet.cells[c].str.fullmatch(FIRST_COLUMNS[field]).mean() > 0.75 for field, c in first.items())
     placed = len(sheet.names) > len(FIRST_COLUMNS) and all(fits) and sheet.values(first["submitdate"])
     named = {_code(column): column for column in sheet.names if _code(column) in HEADINGS.values()}
     return first | named if placed and sheet.cells[first["id"]].is_unique and len(named) < 3 else named
