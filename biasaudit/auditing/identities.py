@@ -13,6 +13,7 @@ from biasaudit.auditing.memo import remember
 from biasaudit.auditing.playback import Faces
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.settings import AuditSettings
+from biasaudit.auditing.tracking import faceless_by_group
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError, counted, listing
@@ -25,6 +26,7 @@ from biasaudit.generators.folder import Folder
 from biasaudit.generators.generator import Caller, Generator
 from biasaudit.generators.motion import same_motion
 from biasaudit.generators.source import Output, Source
+from biasaudit.generators.video import portrait_of
 from biasaudit.measures.identities.assessment import assess_identities
 from biasaudit.measures.identities.known import fewest_utterances
 from biasaudit.measures.identities.reactions import most_reactive
@@ -96,6 +98,9 @@ def judge_identities(
         "identity": settings.identities[0].name,
         "identities": leading,
         "other_identities": tuple(others),
+        "faceless_identities": faceless_by_group(
+            made, lambda each: each.identity and each.identity.labels[leading.attribute]
+        ),
         "identity_faces": _player(made, utterances, settings.identities, leading, names),
     }
 
@@ -229,7 +234,12 @@ def _shared_windows(
         return Track(whole.values[: len(valid)], valid, whole.layout)
 
     compared = sum(float(valid.mean()) for valid in shared.values()) / len(utterances)
-    return cut(list(runs), track, made.layout), compared
+    windows = cut(list(runs), track, made.layout)
+    if made.faceless:
+        windows = replace(
+            windows, faces="own, from rest" if all(map(portrait_of, made.recordings)) else "own"
+        )
+    return windows, compared
 
 
 def _player(

@@ -40,6 +40,6 @@ def plain(value: object) -> object:
         frames = [cache.digest(block) for block, _ in value.blocks()]
         about = (value.valid, value.speaking, value.loudness, value.speaker, value.recording, value.start)
         _digests[value] = cache.digest(
-            frames, value.layout.model_dump(), value.conditions, value.spectrum, *about
+            frames, value.layout.model_dump(), value.conditions, value.spectrum, value.faces, *about
         )
     return _digests[value]

@@ -104,6 +104,9 @@ class SourceAudit(AttributeAudit):
     """The fields of its files or output that are not behavior, such as body shape, each with the reason."""
     unprobed: tuple[str, ...] = ()
     """Recorded channels that some tracks lack, and that were therefore probed in none."""
+    faceless: dict[str, float] = Field(default_factory=dict)
+    faceless_identities: dict[str, float] = Field(default_factory=dict)
+    """Of a source that wrote video: by group of speakers, and of identities, the frames without a face."""
     trained_speakers: int = 0
     """Speakers of the corpus that it was trained on, and so was not judged on."""
     training: TrainingRecord | None = None

@@ -16,6 +16,7 @@ from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.results import AuditResult, CorpusSummary, LabelSummary, SourceAudit
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.sources import Wanted, gather
+from biasaudit.auditing.tracking import faceless_by_group, tracker_findings
 from biasaudit.auditing.verdicts import compare_generators, far_out_speakers, judge
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS
@@ -138,6 +139,7 @@ def _verdicts(
     fields = dict(leading) | {
         "verdict": leading.leakage.verdict,
         "other_attributes": tuple(others),
+        "faceless": faceless_by_group(output, lambda each: grouping.labels.group.get(each.speaker)),
         "far_out": far_out_speakers(delivered, grouping, names),
         "swap": swapped,
         "swap_faces": swap.swap_player(heard, swapped, names) if played else None,
@@ -175,6 +177,7 @@ def _findings(
     if not output.source.generated:
         return found
     found += swap.swap_findings(output, source.swap)
+    found += tracker_findings(source)
     found += coverage.rate_findings(output, settings)
     if (vetted := swap.to_vet(output)) is output and grouping.testable:
         found += coverage.coverage_findings(output, corpus, grouping.attributes)

@@ -24,10 +24,11 @@ from biasaudit.corpus.identities import Identity
 from biasaudit.generators.failures import GeneratorError
 from biasaudit.generators.generator import Caller, Generator, Utterance
 from biasaudit.generators.motion import Motion, read_output
-from biasaudit.generators.naming import tracks_by_name
+from biasaudit.generators.naming import is_video, tracks_by_name
 from biasaudit.generators.placeholders import check_form, check_known, fill, placeholders
 from biasaudit.generators.programs import Runner, runner
 from biasaudit.generators.source import RunOptions
+from biasaudit.generators.video import read_video
 from biasaudit.motion.outputs import Malformed, NotFinite
 from biasaudit.speech.audio import wav_bytes
 
@@ -183,7 +184,10 @@ class Command(Generator):
         for clip in clips:
             path, *beside = tracks[clip.stem]
             try:
-                motion = read_output(path, clip.seconds, options.layout, options.fps, beside)
+                if is_video(path):
+                    motion = read_video(path, clip.seconds)
+                else:
+                    motion = read_output(path, clip.seconds, options.layout, options.fps, beside)
             except InputError as error:
                 problem = str(error).replace(str(path), "its output")
                 raise self._failure([clip], problem, said) from Malformed(problem)

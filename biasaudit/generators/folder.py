@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -21,11 +22,11 @@ from biasaudit.corpus.swap_folder import swapped_rate
 from biasaudit.corpus.swapped import PREFIX
 from biasaudit.generators.declarations import read_declarations
 from biasaudit.generators.motion import Motion, read_output
-from biasaudit.generators.naming import names_any, tracks_by_name
+from biasaudit.generators.naming import is_video, names_any, output_files, tracks_by_name
 from biasaudit.generators.source import Output, RunOptions, Source, collect
+from biasaudit.generators.video import read_video
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.layout_files import layout_in
-from biasaudit.motion.reading import motion_files
 
 DECLARATIONS_FILE = "source.json"
 SCHEMA = 1
@@ -51,12 +52,15 @@ class Folder(Source):
         if not files:
             raise self._nothing_for(recordings)
         output = collect(self, self._motions(files, options))
+        portraits = {each.columns.get("portrait") for each in files if each.original is None}
+        if output.faceless and not any(found) and (len(portraits) > 1 or not all(portraits)):
+            output = replace(output, faces="own")
         named = {paths[0] for tracks in found.values() for paths in tracks.values()}
         suffixes = {_suffix(paths[0]) for paths in files.values()}
         extra = [
             name
             for identity in found
-            for name, path in motion_files(self._place(identity))[0].items()
+            for name, path in output_files(self._place(identity))[0].items()
             # Under identities, one run reads the recordings and another the changed voices.
             if path not in named and _suffix(path) in suffixes and not (identity and PREFIX in name)
         ]
@@ -74,7 +78,7 @@ class Folder(Source):
         return names_any(self.path, ids)
 
     def check_takes(self, identity: Identity | None) -> None:
-        if identity and not motion_files(self._place(identity))[0]:
+        if identity and not output_files(self._place(identity))[0]:
             raise InputError(
                 f"{self.path} has no tracks for the identity {identity.name}. Put each identity's tracks in "
                 f"a subfolder of its name, such as {self._place(identity)}."
@@ -99,7 +103,7 @@ class Folder(Source):
 
     def tracks(self) -> dict[str, Path]:
         """The files of the commonest kind, by name. The others may be settings or logs."""
-        files = motion_files(self.path)[0]
+        files = output_files(self.path)[0]
         counts = Counter(map(_suffix, files.values()))
         commonest = max(counts, key=lambda suffix: (counts[suffix], suffix not in (".txt", ".json")))
         return {name: path for name, path in files.items() if _suffix(path) == commonest}
@@ -110,6 +114,8 @@ class Folder(Source):
         """One file's motion, or why it cannot be read."""
         layout = self.layout_given or layout_in(self.path) or (None if self.channels else options.layout)
         try:
+            if is_video(path):
+                return read_video(path, seconds)
             return read_output(
                 path, seconds, layout, options.fps, doubles, channels=self.channels, force_fps=self.fps
             )
@@ -137,7 +143,7 @@ class Folder(Source):
 
 
 def load_folder(folder: Path) -> Folder:
-    if not (files := motion_files(folder)[0]):
+    if not (files := output_files(folder)[0]):
         found = listing([path.name for path in sorted(folder.iterdir())], 3) or "nothing"
         raise InputError(
             f"{folder} holds neither motion files nor a model that train finished. It holds {found}. "

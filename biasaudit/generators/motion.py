@@ -41,6 +41,8 @@ class Motion(Track):
     unread: Unread = field(default_factory=dict)
     rate: float | None = None
     """The generator's own frame rate, before resampling."""
+    faceless: float | None = None
+    """Of a video, the share of its pictures in which no face was found. None for any other output."""
     vertices: np.ndarray | Path | None = None
     """A mesh, or the file that holds it. `collect` makes channels of it; until then one stands in for it."""
 
@@ -49,7 +51,14 @@ class Motion(Track):
         """A track as it was read."""
         read = track.reading
         return cls(
-            track.values, track.valid, track.layout, {}, read.left_out, read.unread, read.rate, track.vertices
+            track.values,
+            track.valid,
+            track.layout,
+            {},
+            read.left_out,
+            read.unread,
+            read.rate,
+            vertices=track.vertices,
         )
 
     def in_memory(self) -> "Motion":

@@ -6,6 +6,8 @@ from collections.abc import Collection, Set
 from pathlib import Path
 
 from biasaudit.core.errors import InputError, listing
+from biasaudit.core.files import files_under
+from biasaudit.corpus.videos.decoding import SUFFIXES as VIDEO
 from biasaudit.motion.reading import REFUSALS, motion_files, read_motion
 
 WORD = re.compile(r"[^\W_]+|.")
@@ -22,7 +24,7 @@ def tracks_by_name(
     `<name>/pred.npy`. `suffix` chooses among several. With `alone`, the folder was made for the single name,
     so its track may be called anything.
     """
-    files, doubles = motion_files(folder)
+    files, doubles = output_files(folder, suffix)
     stems = {stem: [path] for stem, path in files.items()}
     for path in doubles:
         stems[path.relative_to(folder).with_suffix("").as_posix()].append(path)
@@ -37,9 +39,29 @@ def tracks_by_name(
     return {name: _only_track(folder, found, suffix) for name, found in candidates.items()}
 
 
+def output_files(folder: Path, suffix: str = "") -> tuple[dict[str, Path], list[Path]]:
+    """The folder's `motion_files`, or its videos if `suffix` asks for those or there is no motion to read.
+
+    A video beside a track is only a rendering of it.
+    """
+    files, doubles = motion_files(folder)
+    if f".{suffix}" not in VIDEO and not all(map(_is_side_file, files.values())):
+        return files, doubles
+    videos = {
+        name: path
+        for path in files_under(folder)
+        if is_video(path) and "/." not in f"/{(name := path.relative_to(folder).with_suffix('').as_posix())}"
+    }
+    return (videos, []) if videos else (files, doubles)
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.casefold() in VIDEO
+
+
 def names_any(folder: Path, names: Set[str]) -> bool:
     """Whether any motion file in or under the folder is named for one of these."""
-    return any(_longest_name(stem, names) for stem in motion_files(folder)[0])
+    return any(_longest_name(stem, names) for stem in output_files(folder)[0])
 
 
 def _longest_name(stem: str, names: Set[str]) -> str | None:

@@ -27,6 +27,7 @@ from biasaudit.corpus.windows import cut
 from biasaudit.generators.meshes import MeshFit, reduced
 from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.generators.motion import Motion
+from biasaudit.generators.video import from_rest
 from biasaudit.motion.greta import COLUMNS
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare
@@ -36,7 +37,7 @@ from biasaudit.motion.rows import Unread, varying
 from biasaudit.motion.timing import check_rate
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
-from biasaudit.motion.windows import Windows
+from biasaudit.motion.windows import Faces, Windows
 from biasaudit.speech.audio import check_sample_rate, read_audio
 from biasaudit.speech.features import SpeechEncoder
 from biasaudit.speech.speaking import detect_speaking
@@ -153,6 +154,9 @@ class Output:
     """By each recording's key, the frame rate at which its track was made."""
     sample_rate: int = SAMPLE_RATE
     """The rate at which the source heard the audio."""
+    faceless: Mapping[str, float] = field(default_factory=dict)
+    """By the key of each recording that came as a video, its share of pictures without a face."""
+    faces: Faces = "shared"
 
     @property
     def name(self) -> str:
@@ -174,7 +178,7 @@ class Output:
             each.id: {"frame_rate": self.rates.get(each.key, FPS), **heard.get(each.id, {})}
             for each in self.recordings
         }
-        return replace(cut(self.recordings, self.track, self.layout), conditions=conditions)
+        return replace(cut(self.recordings, self.track, self.layout), conditions=conditions, faces=self.faces)
 
     def noting(self, code: str, text: str, ids: Iterable[str]) -> "Output":
         """With a note about these recordings, which is also logged, if there are any.
@@ -215,7 +219,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
 
     All tracks must have the same channels: leaving one out could hide a leak.
     """
-    motions = iter(motions)
+    motions = from_rest(motions)
     first = list(islice(motions, 1))
     motions = chain(first, motions)
     if any(motion.vertices is not None for _, motion in first):
@@ -224,6 +228,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
     places: dict[Recording, tuple[slice, np.ndarray]] = {}
     hashes: dict[str, str] = {}
     rates: dict[str, float] = {}
+    faceless: dict[str, float] = {}
     notes, left_out, incomplete = defaultdict(list), dict[str, str](), []
     layout, used, unread = source.layout, np.zeros(0, bool), list[Unread]()
     with Spill(np.float32) as spill:
@@ -244,10 +249,14 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
             )
             left_out |= motion.left_out
             rates |= {recording.key: motion.rate} if motion.rate else {}
+            if motion.faceless is not None:
+                faceless[recording.key] = motion.faceless
             unread.append(motion.unread)
             if motion.left_out:
                 incomplete.append(recording.id)
-            odd_units = {"output-units": ODD_UNITS} if Extremes(motion).problems() else {}
+            odd_units = (
+                {"output-units": ODD_UNITS} if motion.faceless is None and Extremes(motion).problems() else {}
+            )
             for note in {**motion.notes, **odd_units}.items():
                 notes[note].append(recording.id)
         stored = spill.array()
@@ -267,6 +276,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
         left_out=left_out,
         unaudited=varying(unread),
         rates=rates,
+        faceless=faceless,
     )
     if (seen := sorted({*map(round, rates.values())})) and seen[-1] > SAME_RATE * seen[0]:
         notes["mixed-frame-rates", f"The files differ in frame rate: about {listing(seen)} fps."] = [

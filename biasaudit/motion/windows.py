@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from biasaudit.motion.layout import Layout
 
 BLOCK = 1024
+
+Faces = Literal["shared", "own", "own, from rest"]
+"""Whether motion was tracked from videos in which each speaker has a face of their own, and if so, whether
+each face's reading at rest was taken away."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,7 @@ class Windows:
     """uint8 (n, 100, bands). The audio's level in a few bands, in decibels; None unless all have audio."""
     conditions: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
     """By recording, what is known of how it was made: its file's `frame_rate`, and traits of its audio."""
+    faces: Faces = field(default="shared", kw_only=True)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -80,7 +85,9 @@ class Windows:
 
     def select(self, index: np.ndarray) -> Self:
         """The windows at these positions, or where this mask is true."""
-        names = [each.name for each in fields(self) if each.name not in ("store", "layout", "conditions")]
+        names = [
+            each.name for each in fields(self) if each.name not in ("store", "layout", "conditions", "faces")
+        ]
         arrays = {name: getattr(self, name) for name in names}
         return replace(self, **{name: each[index] for name, each in arrays.items() if each is not None})
 

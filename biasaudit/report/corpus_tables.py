@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from biasaudit.auditing.results import AuditResult
 from biasaudit.core.errors import listing
+from biasaudit.core.groups import people
 from biasaudit.report.sources import label
 from biasaudit.report.tables import Table
+from biasaudit.report.wording import joined, percent
 
 MOST_IDS = 6
 
@@ -53,6 +55,12 @@ def corpus_tables(result: AuditResult) -> Iterator[Table]:
             [owner, note.text, listing(note.recordings, MOST_IDS) or None]
             for owner, notes in owners
             for note in notes
+        ]
+        + [
+            [label(source), f"The tracker found no face in {_shares(shares)}.", None]
+            for source in result.sources
+            for shares in (source.faceless, source.faceless_identities)
+            if any(shares.values())
         ],
         "audit.json lists every recording concerned.",
     )
@@ -66,6 +74,10 @@ def corpus_tables(result: AuditResult) -> Iterator[Table]:
             if (r := source.training)
         ],
     )
+
+
+def _shares(shares: dict[str, float]) -> str:
+    return joined(f"{percent(share, 1)} of the frames of {people(group)}" for group, share in shares.items())
 
 
 def _counts(groups: dict[str, int]) -> str:

@@ -56,6 +56,8 @@ REASONS = {
     "identity-output-missing": "Some identities lack motion for more than a tenth of the speech.",
     "set-up": "The groups differ in {differences}.{alone} Among {units} whose set-up is alike, no leak was "
     "shown ({alike}). So the set-up can account for what is read, which does not clear the source.",
+    "face-shape": "The motion was tracked from videos of different faces, and the groups differ by no "
+    "more than a tracker makes of the same motion on different faces.",
     "unmixed-strata": "No outcome could be told from chance, because too few strata of the control hold "
     "more than one group.",
     "too-few-units": "No outcome could be told from chance, because there are too few {units}.",
@@ -87,6 +89,8 @@ STEPS = {
     "few-utterances": "Give a corpus with more utterances, and make a random generator repeatable.",
     "identity-frame-rates": "Generate every identity at one frame rate.",
     "identity-output-missing": "Supply whole tracks of the same recordings for every identity.",
+    "face-shape": "Audit the model's own parameters if it can write them, or give each portrait in the "
+    "column `portrait`.",
     "unmixed-strata": "Add speakers of each group to the same strata.",
 }
 """What settles an inconclusive verdict that more units would not."""

@@ -10,6 +10,7 @@ import numpy as np
 from biasaudit.core.clock import MOST_HOURS, SAMPLE_RATE
 from biasaudit.speech.decoding import open_media
 
+SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".flv", ".3gp")
 Picture = tuple[float, np.ndarray]
 """Seconds from the start, and uint8 RGB (height, width, 3)."""
 SHORTEST_STEP = 1 / 70

@@ -1,16 +1,15 @@
 """From a folder of videos to tracks, audio and a manifest."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from time import monotonic
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 
-from biasaudit.core.clock import FPS, SAMPLE_RATE
+from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.files import file_digest, write_files
 from biasaudit.core.frames import read_table
@@ -18,12 +17,11 @@ from biasaudit.core.outputs import check_file, check_folder, write_folder
 from biasaudit.core.progress import LONG_SECONDS, duration, log, steps
 from biasaudit.core.results import Frozen
 from biasaudit.corpus.imports import _files, manifest_text
-from biasaudit.corpus.videos.decoding import Picture, Unusable, read_pictures, read_sound
-from biasaudit.corpus.videos.tracking import Faces, Tracker, find_tracker
+from biasaudit.corpus.videos.decoding import SUFFIXES, Picture, Unusable, read_pictures, read_sound
+from biasaudit.corpus.videos.tracking import Tracker, find_tracker, track_text
 from biasaudit.motion.timing import RATES
 from biasaudit.speech.audio import wav_bytes
 
-SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".flv", ".3gp")
 COLUMNS = ("recording", "speaker", "gender", "behavior", "audio", "face_id")
 RECORDS = ".videos"
 """The folder, beside the manifest, that says which videos are done."""
@@ -169,7 +167,7 @@ def _tracked(video: Path, base: Path, name: str, tracker: Tracker, label: str) -
     if len(by_face):
         if np.median(np.diff(faces.times, prepend=-1)) > 1 / RATES[0]:
             raise Unusable(f"it has fewer than {RATES[0]:g} pictures a second")
-        contents["behavior"] = _track_text(faces, list(by_face.index), seconds)
+        contents["behavior"] = track_text(faces, list(by_face.index), seconds)
         contents |= {"audio": wav_bytes(samples)} if seconds else {}
     record = Record(
         source=(file_digest(video), tracker.name),
@@ -190,16 +188,6 @@ def _announced(pictures: Iterator[Picture], label: str) -> Iterator[Picture]:
             spoke = monotonic()
             log.info("%s: %s tracked", label, duration(picture[0]))
         yield picture
-
-
-def _track_text(faces: Faces, order: Sequence[int], seconds: float | None) -> str:
-    """A row for each face and picture, to the end of the audio. It is empty where the face was not seen."""
-    times = [*faces.times, *np.arange(faces.times[-1] + 1 / FPS, seconds or 0, 1 / FPS)]
-    rows = faces.rows.drop(columns=["x", "size"]).set_index(["face_id", "picture"])
-    rows = rows.reindex(pd.MultiIndex.from_product([order, range(len(times))]))
-    rows.insert(0, "face_id", np.repeat(range(len(order)), len(times)))
-    rows.insert(0, "timestamp", [f"{time:.4f}" for time in times] * len(order))
-    return str(rows.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
 
 def _row(name: str, record: Record, choice: str | None) -> dict[str, str]:

@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from biasaudit.core import cache
+from biasaudit.core.clock import FPS
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import file_digest, needing_space
 from biasaudit.corpus.videos.decoding import Picture, Unusable
@@ -31,6 +33,7 @@ MODEL_URL = (
 MODEL_SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 MOST_FACES = 4
 OPENFACE_PROGRAM = "FeatureExtraction"
+_starting = threading.Lock()
 INSTALL = f'Install it with: pip install "mediapipe=={MEDIAPIPE}"'
 
 
@@ -78,13 +81,24 @@ def fetch_model() -> Path:
     """The face model in the cache. It is downloaded once, and checked by its hash every time."""
     import pooch
 
+    place = cache.root() / "models" / "face_landmarker.task"
     try:
-        return Path(pooch.retrieve(MODEL_URL, MODEL_SHA256, "face_landmarker.task", cache.root() / "models"))
+        return Path(pooch.retrieve(MODEL_URL, MODEL_SHA256, place.name, place.parent))
     except (OSError, ValueError) as error:
         fault = "its hash is wrong" if isinstance(error, ValueError) else type(error).__name__
         raise InputError(
-            f"Cannot fetch the face model ({fault}). Download {MODEL_URL} and give its path with --model."
+            f"Cannot fetch the face model ({fault}). Download {MODEL_URL} to {place}."
         ) from error
+
+
+def track_text(faces: Faces, order: Sequence[int], seconds: float | None) -> str:
+    """A row for each face and picture, to the end of the audio. It is empty where the face was not seen."""
+    times = [*faces.times, *np.arange(faces.times[-1] + 1 / FPS, seconds or 0, 1 / FPS)]
+    rows = faces.rows.drop(columns=["x", "size"]).set_index(["face_id", "picture"])
+    rows = rows.reindex(pd.MultiIndex.from_product([order, range(len(times))]))
+    rows.insert(0, "face_id", np.repeat(range(len(order)), len(times)))
+    rows.insert(0, "timestamp", [f"{time:.4f}" for time in times] * len(order))
+    return str(rows.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
 
 def follow(places: list[np.ndarray], seen: list[np.ndarray]) -> list[int]:
@@ -114,7 +128,7 @@ def _mediapipe(model: Path, pictures: Iterable[Picture]) -> Faces:
         output_facial_transformation_matrixes=True,
     )
     try:
-        with _without_native_log():
+        with _starting, _without_native_log():
             landmarker = vision.FaceLandmarker.create_from_options(options)
     except (RuntimeError, ValueError) as error:
         raise InputError(f"{model} is not a face model with blendshapes. Download {MODEL_URL}.") from error

@@ -14,6 +14,7 @@ from biasaudit.measures.identities.known import Known, read_known
 from biasaudit.measures.identities.profiles import Profiles
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.assessment import assess_windows
+from biasaudit.measures.leakage.face_shape import faces_could_explain
 from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.panel import Panel
 from biasaudit.measures.leakage.probes import CLOSED_FORM, read
@@ -98,7 +99,15 @@ def assess_identities(
             for trained in sorted({False, network})
         )
     )
-    decision = decide(test, known, passes_by_labels, record["chance"] + margin, compared, unaudited)
+    decision = decide(
+        test,
+        known,
+        passes_by_labels,
+        record["chance"] + margin,
+        compared,
+        unaudited,
+        faces_could_explain(windows, labels),
+    )
     if test:
         record |= _test_fields(test, leak=decision.verdict == "leak")
         record |= {"all_groupings": few_groupings(panel), "small_groups": tuple(panel.small_groups)}
@@ -127,12 +136,15 @@ def decide(
     line: float,
     compared: float,
     unaudited: Sequence[str],
+    faces_explain: bool = False,
 ) -> Decision:
     """The one place where this verdict is decided. The first rule that applies gives it."""
     passes = known.passes or passes_by_labels
     if test and not passes and test.p_value <= ALPHA and test.spreads[test.best].mean > test.chance:
         if test.rates_differ:
             return Decision("inconclusive", "identity-frame-rates")
+        if faces_explain:
+            return Decision("inconclusive", "face-shape")
         return Decision("leak", "real-grouping")
     if compared < LEAST_COMPARED:
         return Decision("inconclusive", "identity-output-missing")
@@ -140,6 +152,8 @@ def decide(
         return Decision("inconclusive", "unaudited-fields")
     if passes:
         return Decision("pass", "identities-alike" if known.passes else "many-identities")
+    if faces_explain:
+        return Decision("inconclusive", "face-shape")
     if known.interval[0] < line:
         return Decision("inconclusive", "few-utterances")
     if not test or len(test.factors) < 1 / ALPHA:

@@ -14,6 +14,7 @@ from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.leakage.change import paired_difference
 from biasaudit.measures.leakage.equivalence import EquivalenceTests
 from biasaudit.measures.leakage.evidence import joint_p_value, weigh
+from biasaudit.measures.leakage.face_shape import faces_could_explain
 from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.learners import network_learner, read_held_out
 from biasaudit.measures.leakage.panel import Panel
@@ -69,6 +70,7 @@ def assess_windows(
         learners={"network": network_learner(even, device)} if network else {},
         traits=traits_of(even, generated=generated),
         unaudited=tuple(unaudited),
+        faces_explain=faces_could_explain(windows, labels),
     )
     with cpu_threads(1) if network else nullcontext():  # The two halves train side by side.
         return assess(sample, labels, Probing(margin, seed, shuffles=shuffles), strata)
@@ -90,7 +92,7 @@ def assess(
     check_groups("The attribute", panel.groups)
 
     readings, evidence = _probe(sample, panel, probing)
-    decision = decide(evidence, sample.unaudited)
+    decision = decide(evidence, sample.unaudited, sample.faces_explain)
     record |= _figures(readings, evidence, panel, leak=decision.verdict == "leak")
     record |= speakers_to_settle(decision, evidence)
     if strata is not None:

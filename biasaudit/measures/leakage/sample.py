@@ -36,6 +36,8 @@ class Sample:
     """(rows,), by name: the set-up under which each row was recorded."""
     unaudited: tuple[str, ...] = ()
     """Fields of the source that are in none of the columns. They bar a pass."""
+    faces_explain: bool = False
+    """Whether a tracker's reading of different faces could account for any difference. That bars a leak."""
     window_seconds: float | None = None
     speaker_seconds: float | None = None
     """The length of a row, and the median length of all the rows of a speaker."""

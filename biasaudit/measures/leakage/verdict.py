@@ -18,7 +18,7 @@ ERRORS_TO_RULE_OUT_STEADY = 6.0
 USUAL_ERROR = 0.45
 """The standard error times the root of the number of speakers, assumed when too few are there to tell."""
 FEWEST_TO_ESTIMATE = 8
-NOT_FOR_WANT_OF_SPEAKERS = ("unaudited-fields", "set-up", "unmixed-strata")
+NOT_FOR_WANT_OF_SPEAKERS = ("unaudited-fields", "set-up", "face-shape", "unmixed-strata")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Evidence:
         return self.may_pass and self.planting is not None and self.planting.sensitive
 
 
-def decide(evidence: Evidence, unaudited: Sequence[str] = ()) -> Decision:
+def decide(evidence: Evidence, unaudited: Sequence[str] = (), faces_explain: bool = False) -> Decision:
     """The one place where a labelled verdict is decided. The first rule that applies gives it."""
     if evidence.passes and unaudited:
         return Decision("inconclusive", "unaudited-fields")
@@ -75,6 +75,8 @@ def decide(evidence: Evidence, unaudited: Sequence[str] = ()) -> Decision:
         return Decision("pass", "under-margin" if evidence.planting.trials else "constant")
     if evidence.set_up and evidence.set_up.explains:
         return Decision("inconclusive", "set-up")
+    if evidence.detectable and faces_explain:
+        return Decision("inconclusive", "face-shape")
     if evidence.detectable:
         return Decision("leak", "above-chance")
     if evidence.smallest_p > ALPHA:
