@@ -13,7 +13,7 @@ from biasaudit.core.groups import GENDER_SPELLINGS, merge_spellings
 from biasaudit.studies.design import Design, fold, natural, suggest
 from biasaudit.studies.reference import count_misses
 from biasaudit.studies.remarks import Remarks
-from biasaudit.studies.tabular.words import ATTENTION_CHECK, CRITERIA, PRACTICE
+from biasaudit.studies.words import ATTENTION_CHECK, CRITERIA, PRACTICE
 
 SOUND_CHECK = "test_page"
 DEFAULT_CRITERION = "score"

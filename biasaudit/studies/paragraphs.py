@@ -13,7 +13,7 @@ from biasaudit.studies.results.choices import Detection
 from biasaudit.studies.results.ratings import Analysis, GroupTest, Margin, MixedModel, Normality, PairTest
 from biasaudit.studies.results.study import StudyResult
 from biasaudit.studies.results.tests import ALPHA, EFFECT_NAMES, Contrast, CrossedTest, GeneralClaim
-from biasaudit.studies.tabular.words import NO_CONDITION
+from biasaudit.studies.words import NO_CONDITION
 
 
 def with_paragraphs(result: StudyResult) -> StudyResult:

@@ -17,6 +17,7 @@ from biasaudit.studies.platforms.webmushra import mend_resent
 from biasaudit.studies.remarks import Remarks, place
 from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.answers import to_scores
+from biasaudit.studies.tabular.inventory import describe_columns
 from biasaudit.studies.tabular.long import long_table
 from biasaudit.studies.tabular.roles import known_keys
 from biasaudit.studies.tabular.sheet import Sheet, read_sheet
@@ -106,7 +107,7 @@ def _sheets(sources: Sequence[Path] | pd.DataFrame, inquiry: Inquiry) -> list[Sh
     if empty := [sheet.path for sheet in found if sheet.cells.empty]:
         log.info("These have a header and no rows: %s.", listing(empty))
         inquiry.note(f"{counted(len(empty), 'file')} had a header and no rows.")
-    sheets = [as_its_platform(sheet) for sheet in _with_varying(sheets)]
+    sheets = [as_its_platform(replace(sheet, describe=describe_columns)) for sheet in _with_varying(sheets)]
     names = {name for sheet in sheets for name in sheet.names.values()}
     for name in (*chosen.ratings, *chosen.ignore):
         if not any(sheet.listed([name]) for sheet in sheets):

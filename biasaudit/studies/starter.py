@@ -19,7 +19,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.core.outputs import write_file
 from biasaudit.studies.design import VERSION, WITHHELD, Design
 from biasaudit.studies.remarks import Remarks
-from biasaudit.studies.tabular.words import is_personal
+from biasaudit.studies.words import is_personal
 
 HEADING = (
     "A starter design. Nothing in it is chosen for you. Remove the # before each key that applies, write its "

@@ -11,7 +11,7 @@ from biasaudit.core.tables import key, to_numbers
 from biasaudit.studies.platforms.pages import rating_pages
 from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import MEDIA, are_files
+from biasaudit.studies.words import MEDIA, are_files
 
 MARKS = ("trial_type", "trial_index", "time_elapsed", "internal_node_id")
 METADATA = (*MARKS, "rt", "slider_start", "start", "question_order", "plugin_version", "responses", "success")

@@ -11,7 +11,7 @@ import pandas as pd
 from biasaudit.core.errors import InputError
 from biasaudit.core.tables import key, to_numbers, to_text
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import are_files
+from biasaudit.studies.words import are_files
 
 MARKS = ("hitid", "assignmentid", "workerid", "assignmentstatus")
 SUMS = {"math1.wav": 3, "math2.wav": 7, "math3.wav": 6}

@@ -10,7 +10,7 @@ from biasaudit.core.errors import counted
 from biasaudit.core.groups import MISSING
 from biasaudit.studies.tabular.roles import KEYS, called
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import are_systems, spaced
+from biasaudit.studies.words import are_systems, spaced
 
 PEOPLE = [
     *(key for key in KEYS["participant"] if not key.startswith(("id", "response"))),

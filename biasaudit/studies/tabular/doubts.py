@@ -7,7 +7,7 @@ from biasaudit.core.tables import key
 from biasaudit.studies.design import fold
 from biasaudit.studies.tabular.roles import STIMULI, VAGUE
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import PRACTICE, are_files, is_personal, is_quality, spaced
+from biasaudit.studies.words import PRACTICE, are_files, is_personal, is_quality, spaced
 
 MARK = re.compile(rf"(?:is )?(?:{PRACTICE}|filler|attention|catch|excluded?|rejected)(?: check| trials?)?")
 REPETITIONS = ("rep", "repeat", "repetition", "session", "block", "round", "run")

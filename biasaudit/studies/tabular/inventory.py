@@ -7,7 +7,6 @@ a name, so only media files and the listed words for systems are quoted.
 import re
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,8 @@ from biasaudit.core.groups import MISSING
 from biasaudit.core.tables import to_numbers
 from biasaudit.studies.design import natural
 from biasaudit.studies.starter import toml
-from biasaudit.studies.tabular.words import MEDIA, are_files, are_systems, is_personal
-
-if TYPE_CHECKING:
-    from biasaudit.studies.tabular.sheet import Sheet
+from biasaudit.studies.tabular.sheet import Sheet
+from biasaudit.studies.words import MEDIA, are_files, are_systems, is_personal
 
 FEWEST_SHARING = 3
 MOST_SHOWN = 7
@@ -30,7 +27,7 @@ CONTACT = re.compile(r"@|\d{5}|\d+\.\d+\.\d+")
 SEPARATOR = re.compile(r"([/_ -])")
 
 
-def describe_columns(sheet: "Sheet") -> Iterator[str]:
+def describe_columns(sheet: Sheet) -> Iterator[str]:
     roles = {column: role for role, column in sheet.roles.items()}
     for position, (column, name) in enumerate(sheet.names.items(), start=1):
         if column in sheet.metadata:
@@ -55,7 +52,7 @@ def describe_columns(sheet: "Sheet") -> Iterator[str]:
         yield "No column is read as the participant yet."
 
 
-def _values(sheet: "Sheet", column: str, given: pd.Series) -> str:
+def _values(sheet: Sheet, column: str, given: pd.Series) -> str:
     if np.isfinite(numbers := to_numbers(given)).all():
         own = given.nunique() == 1 or sheet.is_fixed(column, "participant")
         hidden = own or np.abs(numbers).max() > LARGEST_SHOWN

@@ -18,7 +18,7 @@ from biasaudit.studies.tabular.stimuli import find_stimuli, name_stimuli
 from biasaudit.studies.tabular.summaries import without_foot, without_summaries
 from biasaudit.studies.tabular.surveys import survey_fields
 from biasaudit.studies.tabular.wide import has_raters, header_fields
-from biasaudit.studies.tabular.words import NO_CONDITION, is_quality
+from biasaudit.studies.words import NO_CONDITION, is_quality
 
 TEXT = (
     *("participant", "condition", "scene", "criterion", "speaker_gender", "stimulus"),

@@ -10,8 +10,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from biasaudit.studies.design import fold
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import are_files, are_systems, is_quality
+from biasaudit.studies.words import are_files, are_systems, is_quality
 
 GRID = re.compile(r"(.*?)\s*\[([^][]+)\]", re.DOTALL)
 COUNTER = re.compile(r"(?<![^\W_])(?:#?\d+|[A-Z]|first|second|third|fourth|fifth|sixth|last)(?![^\W_])")
@@ -32,11 +33,12 @@ class Item:
 
 
 def find_items(sheet: Sheet, columns: list[str]) -> dict[str, Item]:
-    items = {}
+    items, spellings = {}, dict[str, str]()
     for column in columns:
         text = re.sub(r"^Q?\d+[.)] +(?=\D)", "", sheet.text(column))
         grid = GRID.fullmatch(text)
-        items[column] = Item(grid[1], grid[2], grid=True) if grid else Item(text)
+        question = spellings.setdefault(fold(grid[1] if grid else text), grid[1] if grid else text)
+        items[column] = Item(question, grid[2], grid=True) if grid else Item(question)
     rows = Counter(item.question for item in set(items.values()))
     items = {
         c: Item(f"{item.question} [{item.row}]") if item.grid and rows[item.question] < 2 else item

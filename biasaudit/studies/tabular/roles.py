@@ -7,7 +7,7 @@ from biasaudit.core.errors import InputError, listing
 from biasaudit.core.tables import key
 from biasaudit.studies.design import Columns
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import PEOPLE
+from biasaudit.studies.words import PEOPLE
 
 ROW_IDS = "responseid uuid id"
 """Names that may as well count rows."""

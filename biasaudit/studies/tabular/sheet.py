@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,6 @@ from biasaudit.studies.design import Columns, Design, suggest
 from biasaudit.studies.remarks import place
 from biasaudit.studies.starter import Inquiry
 from biasaudit.studies.tabular.answers import holds_scores
-from biasaudit.studies.tabular.inventory import describe_columns
 
 Fields = dict[str, dict[str, str]]
 """By the key of a column of ratings, the value that it gives to each role."""
@@ -28,6 +27,8 @@ class Sheet(Table):
     """Columns may share a name. The second has the key `name#2`, and one with no name `column_<position>`."""
 
     inquiry: Inquiry
+    describe: Callable[["Sheet"], Iterable[str]] = lambda _: ()
+    """Says what each column holds, for a starter design."""
     platform: str = ""
     kind: str = "rating"
     """Else "difference" (a grade minus the reference's) or "detection" (1 if right, 0 if wrong)."""
@@ -124,7 +125,7 @@ class Sheet(Table):
 
     def ask(self, seen: str, advice: str, *keys: str) -> NoReturn:
         """Stop with a starter design that describes this table, as `Inquiry.ask` does."""
-        self.inquiry.columns = partial(describe_columns, self)
+        self.inquiry.columns = partial(self.describe, self)
         self.inquiry.ask(f"{self.path}: {seen}", advice, keys)
 
     def rows(self, keep: pd.Series) -> "Sheet":

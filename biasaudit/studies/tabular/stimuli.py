@@ -9,7 +9,7 @@ import pandas as pd
 from biasaudit.core.errors import InputError, listing
 from biasaudit.studies.design import fold, natural
 from biasaudit.studies.tabular.sheet import Fields, Sheet
-from biasaudit.studies.tabular.words import CRITERIA, MEDIA, are_files, are_systems
+from biasaudit.studies.words import CRITERIA, MEDIA, are_files, are_systems
 
 FIELDS = ("condition", "scene", "criterion", "speaker_gender", "participant")
 WORD = r"(?i)(?<![^\W_])(?:{})(?![^\W_])"

@@ -12,7 +12,7 @@ from biasaudit.studies.tabular.questions import Item, are_things, find_items
 from biasaudit.studies.tabular.sheet import Fields, Sheet
 from biasaudit.studies.tabular.stimuli import listed_parts
 from biasaudit.studies.tabular.wide import answered_columns, by_pattern
-from biasaudit.studies.tabular.words import are_systems, is_personal, is_quality
+from biasaudit.studies.words import are_systems, is_personal, is_quality
 
 NO_RATING = re.compile(
     r"(?i)^which\b|\bprefer\b|\battention\b|"

@@ -13,7 +13,7 @@ from biasaudit.studies.remarks import Remarks
 from biasaudit.studies.tabular.answers import absent
 from biasaudit.studies.tabular.roles import called
 from biasaudit.studies.tabular.sheet import Sheet
-from biasaudit.studies.tabular.words import spaced
+from biasaudit.studies.words import spaced
 
 SIDES = (("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"))
 CHOICE = ("choice", "winner", "preference", "preferred", "vote", "chosen", "selected", "answer", "response")

@@ -8,7 +8,7 @@ from biasaudit.studies.tabular.roles import KEYS
 from biasaudit.studies.tabular.sheet import Fields, Sheet
 from biasaudit.studies.tabular.stimuli import listed_parts, match
 from biasaudit.studies.tabular.summaries import SUMMARY
-from biasaudit.studies.tabular.words import (
+from biasaudit.studies.words import (
     ATTENTION_CHECK,
     BACKGROUND,
     PEOPLE,
