@@ -131,7 +131,11 @@ def _events(
     """
     valid = comparison.windows.valid
     height = np.maximum(np.ptp(frames.extremes(old, valid), axis=0) / 2, LEAST_EVENT)
-    had, has = (_onsets(each, valid, height) for each in (old, new))
+    # In a channel that always moves, many peaks lie just over any height. All of its motion being a little
+    # smaller loses none of them, so the height shrinks along with it, as far as the amount of motion may.
+    sizes = [np.abs(frames.centered(each, valid)).sum(axis=(0, 1)) + 1e-9 for each in (old, new)]
+    scale = (sizes[1] / sizes[0]).clip(LEAST_KEPT, 1)
+    had, has = _onsets(old, valid, height), _onsets(new, valid, scale * height)
     if not comparison.regenerated:  # A twitch elsewhere does not make up for a blink that was edited out.
         has = had & scipy.ndimage.maximum_filter1d(has, 2 * NEARBY + 1, axis=1)
     before, after = had.sum(axis=1), has.sum(axis=1)

@@ -175,3 +175,8 @@ def test_fitted_treatments_are_flagged_for_what_they_do_to_blinks(treatment, fla
     fitted = Fitted.fit(TREATMENTS[treatment], heard, tracks)
     after = np.array([fitted(*pair).values for pair in zip(heard, tracks, strict=True)])
     assert "eyes" in price(before, replace(before, store=after), 0, groups=GROUPS).parts_with(flaw)
+
+
+def test_a_jaw_that_opens_a_little_less_loses_no_brief_events():
+    found = price(face(), face(jawOpen=0.85 * 0.6 * LOUDNESS), 0, regenerated=True)
+    assert found.parts[0].events_kept == pytest.approx(1, abs=0.01) and found.flaws == ()
