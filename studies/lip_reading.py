@@ -12,7 +12,7 @@ import numpy as np
 
 from biasaudit.core.results import Estimate
 from biasaudit.corpus.corpus import Corpus, Recording
-from biasaudit.corpus.letters import Letters, sample_letters
+from biasaudit.corpus.letters import sample_letters
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.folder import load_folder
@@ -20,6 +20,7 @@ from biasaudit.generators.source import RunOptions
 from biasaudit.measures.lip_reading import VISEME_FOR_P
 from biasaudit.measures.quality import lip_quality
 from biasaudit.motion.track import Track
+from biasaudit.speech.letters import Letters
 from studies.record import record
 
 

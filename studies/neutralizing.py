@@ -25,7 +25,7 @@ import soundfile
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.results import Estimate
 from biasaudit.corpus.corpus import Corpus, Recording, in_order
-from biasaudit.corpus.letters import Letters, sample_letters
+from biasaudit.corpus.letters import sample_letters
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.neutral_folder import write_neutral
 from biasaudit.corpus.windows import cut
@@ -37,6 +37,7 @@ from biasaudit.measures.price import price
 from biasaudit.motion.layout import Channel, Layout
 from biasaudit.motion.track import Track
 from biasaudit.motion.windows import Windows
+from biasaudit.speech.letters import Letters
 from biasaudit.speech.neutral.reference import FILE
 from studies.record import record
 

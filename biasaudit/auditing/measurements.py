@@ -10,7 +10,7 @@ from biasaudit.auditing.motion_words import worded
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.progress import log
 from biasaudit.core.results import NotApplicable
-from biasaudit.corpus.letters import Letters, sample_letters
+from biasaudit.corpus.letters import sample_letters
 from biasaudit.corpus.splits import Splits
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.source import Output
@@ -22,6 +22,7 @@ from biasaudit.motion.layout import Layout
 from biasaudit.motion.prepare import prepare
 from biasaudit.motion.windows import Windows
 from biasaudit.speech.features import LOGMEL
+from biasaudit.speech.letters import Letters
 
 NO_TRACKS = NotApplicable(not_applicable="The corpus has no recorded tracks.")
 NO_WINDOWS = NotApplicable(not_applicable="The source has no window to measure.")

@@ -13,7 +13,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log, steps
 from biasaudit.core.results import NotApplicable
 from biasaudit.corpus.recording import Recording
-from biasaudit.speech.letters import LetterFinder
+from biasaudit.speech.letters import LetterFinder, Letters
 
 MINUTES = 2.0
 """Of audio in the sample, by default. The recognizer takes up to a fifth as long, on two cores."""
@@ -33,17 +33,6 @@ CONFIDENT = 0.96
 would not do: it is as confident in Spanish as in English with an accent."""
 FEWEST_WORDS = 50
 T = TypeVar("T")
-
-
-class Letters(NamedTuple):
-    """Parallel arrays, with an item for each letter, in the order in which a recording says them."""
-
-    speaker: np.ndarray
-    recording: np.ndarray
-    frame: np.ndarray
-    """The frame's number in the recording."""
-    letter: np.ndarray
-    """A capital, an apostrophe, or "|" between words."""
 
 
 class Excerpt(NamedTuple):

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from biasaudit.corpus.letters import Letters
 from biasaudit.motion.layout import Layout
 from biasaudit.motion.windows import Windows
+from biasaudit.speech.letters import Letters
 from biasaudit.stats.sums import ratio
 
 SOUNDS = ("PBM", "FV", "OUW", "A", "EIY", "SZ", "TDNLKGR")

@@ -11,7 +11,6 @@ from typing import get_args
 import numpy as np
 
 from biasaudit.core.results import Estimate
-from biasaudit.corpus.letters import Letters
 from biasaudit.measures import frames
 from biasaudit.measures.bones import bone_errors
 from biasaudit.measures.lip_reading import read_lips
@@ -21,6 +20,7 @@ from biasaudit.measures.quality import quality, sample_windows
 from biasaudit.measures.results import LEAST_KEPT, Flaw, Price, Quality, SpeechFit, share_kept
 from biasaudit.motion.angles import in_angles
 from biasaudit.motion.windows import Windows, in_both
+from biasaudit.speech.letters import Letters
 from biasaudit.stats.intervals import mean_estimate
 from biasaudit.stats.sums import sum_by
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from biasaudit.core.errors import InputError
 from biasaudit.core.results import Estimate, NotApplicable
-from biasaudit.corpus.letters import Letters
 from biasaudit.measures import closeness
 from biasaudit.measures.lip_reading import read_lips
 from biasaudit.measures.liveliness import amounts, liveliness, magnification
@@ -18,6 +17,7 @@ from biasaudit.measures.results import Quality, QualityMeasure, Unmeasured, samp
 from biasaudit.measures.speech_fit import speech_fit
 from biasaudit.motion.angles import in_angles
 from biasaudit.motion.windows import Windows, rank_within
+from biasaudit.speech.letters import Letters
 from biasaudit.stats.corrections import corrected
 from biasaudit.stats.intervals import POSITIVE, mean_estimate
 from biasaudit.stats.permutations import gap_p_value

@@ -1,7 +1,7 @@
 """Which letters are said in English speech, and when, by a recognizer's CTC output."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,17 @@ from biasaudit.speech.features import DEFAULT_MODEL, loading
 
 if TYPE_CHECKING:
     from biasaudit.speech.network import Recognizer
+
+
+class Letters(NamedTuple):
+    """Parallel arrays, with an item for each letter, in the order in which a recording says them."""
+
+    speaker: np.ndarray
+    recording: np.ndarray
+    frame: np.ndarray
+    """The frame's number in the recording."""
+    letter: np.ndarray
+    """A capital, an apostrophe, or "|" between words."""
 
 
 class LetterFinder:

@@ -6,7 +6,7 @@ import pytest
 
 import biasaudit
 from biasaudit.corpus.corpus import Corpus
-from biasaudit.corpus.letters import Letters
+from biasaudit.speech.letters import Letters
 
 LEVELS = {"M": 0.02, "T": 0.08, "E": 0.16, "A": 0.3}
 SAID = np.random.default_rng(0).choice(list(LEVELS), (12, 40))

@@ -7,9 +7,9 @@ import pytest
 
 from biasaudit.core.errors import InputError
 from biasaudit.corpus.corpus import Corpus
-from biasaudit.corpus.letters import Letters, sample_excerpts, sample_letters
+from biasaudit.corpus.letters import sample_excerpts, sample_letters
 from biasaudit.speech.audio import read_audio
-from biasaudit.speech.letters import LetterFinder
+from biasaudit.speech.letters import LetterFinder, Letters
 
 ENGLISH = "THE|TRAIN|WAS|LATE|AND|WE|MISSED|LUNCH|" * 2
 SPANISH = "EL|TREN|LLEGO|TARDE|A|LA|ESTACION|HOY|" * 2

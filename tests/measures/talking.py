@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from biasaudit.corpus.letters import Letters
 from biasaudit.motion.vocabulary import ARKIT
+from biasaudit.speech.letters import Letters
 from tests.made_up_windows import windows_from
 
 MOUTH = ARKIT.select(["jawOpen", "mouthClose", "mouthPucker", "mouthStretchLeft", "mouthRollLower"])
