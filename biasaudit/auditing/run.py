@@ -199,8 +199,7 @@ def _summarize(
         standard_voices=corpus.standard_voices,
         recordings=len(corpus.recordings),
         speakers=len(corpus.speakers),
-        files_as_speakers=len(corpus.speakers) > 1
-        and all(each.id == each.speaker for each in corpus.recordings),
+        files_as_speakers=corpus.files_as_speakers,
         speakers_with_tracks=len({each.speaker for each in corpus.recordings if each.has_behavior}),
         speakers_with_audio=len({each.speaker for each in corpus.recordings if each.has_audio}),
         minutes=sum(each.frames for each in corpus.recordings) / FPS / 60,

@@ -98,9 +98,9 @@ def report(
     from biasaudit.report.stored import check_report
     from biasaudit.studies.starter import saving_starter
 
-    check_report("audit", out, template, key)
     if baseline:
         check_file(out / "audit.json", inputs=[baseline])
+    check_report("audit", out, template, key)
     own = ("generator", "out", "attribute", "fail_unless_pass", "baseline", "real_ids", "key", "template")
     result = saving_starter(out)(audit)(
         generators=generator or [],

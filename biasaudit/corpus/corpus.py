@@ -79,6 +79,13 @@ class Corpus:
         return None
 
     @property
+    def files_as_speakers(self) -> bool:
+        """Whether nothing says who speaks, as in a flat folder, so that each file counts as a person."""
+        return len(self.recordings) > 1 and all(
+            one.id == one.speaker and not one.columns for one in self.recordings
+        )
+
+    @property
     def default_speech_model(self) -> str:
         return LOGMEL if self.simulated else DEFAULT_MODEL
 

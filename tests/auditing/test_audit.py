@@ -92,7 +92,7 @@ def test_the_papers_path_audits_the_recordings_and_both_models(trained):
     assert recorded.classifier.accuracy.mean > 0.8
     assert recorded.classifier.speakers == model.classifier.speakers == 2
     assert model.recording_distance.speakers == 8
-    assert "reduced model" in model.sentence
+    assert "fairgendergen (reduced)" in model.sentence
     assert [origin.leakage.verdict for origin in trained.origins] == ["leak", "inconclusive"]
     assert len(trained.comparisons) == 3
 
@@ -197,7 +197,7 @@ def test_one_woman_and_one_man_are_inconclusive_with_the_papers_figures():
     assert result.sources[0].verdict == "inconclusive"
     assert result.sources[0].group_distance.between > 0
     assert "too-few-speakers" in [finding.code for finding in result.findings]
-    assert "Too few speakers" in result._repr_html_()
+    assert "A test needs two groups of at least two speakers" in result._repr_html_()
 
 
 def test_an_intersection_shows_a_leak_that_neither_attribute_has():

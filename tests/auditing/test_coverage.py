@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import biasaudit
+from biasaudit.auditing.findings import odd_tracks
 from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.core.results import Note
 from biasaudit.generators.loader import load
@@ -142,7 +143,9 @@ def test_recordings_do_not_pass_beside_a_column_that_was_not_audited(odd):
     assert "left out: wave, gender." in as_text(methods(odd))
 
 
-def test_a_leak_in_files_of_several_rates_or_units_says_so(odd):
-    [finding] = [each for each in odd.findings if each.code == "odd-tracks"]
-    assert finding.source == "uneven" and "about 25, 50 fps" in finding.seen and "units" in finding.seen
-    assert finding.seen in as_text(results(odd))
+def test_files_at_a_rate_of_their_own_are_the_set_up_and_their_odd_units_are_noted(odd):
+    uneven = odd.source("uneven")
+    assert (uneven.verdict, uneven.leakage.reason_code) == ("inconclusive", "set-up")
+    assert "frame rate" in as_text(results(odd))
+    (finding,) = odd_tracks(uneven.model_copy(update={"verdict": "leak"}), uneven.notes)
+    assert "about 25, 50 fps" in finding.seen and "units" in finding.seen

@@ -51,7 +51,7 @@ def test_a_group_without_output_is_named_and_blocks(result):
     assert codes(result, "two")["group-not-tested"] == "blocking"
     assert "non-binary" in result.source("two").sentence
     lone = result.source("one")
-    assert "male, non-binary" in lone.sentence and lone.leakage.more_speakers is None
+    assert "men and group non-binary" in lone.sentence and lone.leakage.more_speakers is None
 
 
 def test_generators_tested_on_other_groups_are_not_compared(result):
