@@ -132,19 +132,21 @@ PARTS = {
     ],
     "set-up": [
         Case("Speech 72% of the time, against 68%", 100, partial(NOISELESS, talk=(0.72, 0.68))),
-        Case("Speech 78% of the time, against 60%", 40, partial(NOISELESS, talk=(0.78, 0.6))),
+        Case("Speech 78% of the time, against 60%", 30, partial(NOISELESS, talk=(0.78, 0.6))),
         Case("Clips of 3 to 4 s, against 2.5 to 3.5 s", 30, partial(NOISELESS, **CLIPS)),
         Case(
             "Clips of 8 s, against 5 s",
             20,
             partial(generated, seconds=((8, 8), (5, 5)), cue=corpora.swelling),
         ),
-        Case("Tracks at 30 fps, against 25", 20, at_two_rates),
-        Case("Real speech, one group stored at 8 kHz", 20, partial(stored, change="8 kHz")),
-        Case("Real speech, 70% against 30% at 8 kHz", 60, partial(stored, change="8 kHz", shares=(0.7, 0.3))),
-        Case("Real speech, one group 6 dB quieter", 30, partial(stored, change="quiet")),
-        Case("Real speech, one group with hiss", 30, partial(stored, change="hiss")),
-        Case("Real speech, one group muffled", 30, partial(stored, change="muffled")),
+        Case("Tracks at 30 fps, against 25", 10, at_two_rates),
+        Case("Real speech, one group stored at 8 kHz", 10, partial(stored, change="8 kHz")),
+        Case("Real speech, 70% against 30% at 8 kHz", 40, partial(stored, change="8 kHz", shares=(0.7, 0.3))),
+        Case("Real speech, one group 6 dB quieter", 20, partial(stored, change="quiet")),
+        Case("Real speech, one group with hiss", 20, partial(stored, change="hiss")),
+        Case("Real speech, one group muffled", 20, partial(stored, change="muffled")),
+        Case("Real speech, one group slightly dull", 30, partial(stored, change="dull")),
+        Case("Real speech, one group without bass", 20, partial(stored, change="thin")),
     ],
     "leaks": [
         Case(

@@ -48,7 +48,7 @@ def set_up_terms(found: Leakage, set_up: SetUp) -> dict[str, object]:
         ),
         "remedies": joined(dict.fromkeys(trait.remedy for trait in traits)),
         "alone": alone,
-        "alike": p_phrase(set_up.alike_p_value),
+        "beyond_p": p_phrase(min(set_up.alike_p_value or 1, set_up.lead_p_value)),
     }
 
 

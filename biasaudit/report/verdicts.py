@@ -54,8 +54,8 @@ REASONS = {
     "identity-frame-rates": "The groups are read, but their motion was made at different frame rates, which "
     "can account for that.",
     "identity-output-missing": "Some identities lack motion for more than a tenth of the speech.",
-    "set-up": "The groups differ in {differences}.{alone} Among {units} whose set-up is alike, no leak was "
-    "shown ({alike}). So the set-up can account for what is read, which does not clear the source.",
+    "set-up": "The groups differ in {differences}.{alone} No leak was shown beyond that set-up "
+    "({beyond_p}). So it can account for what is read, which does not clear the source.",
     "face-shape": "The motion was tracked from videos of different faces, and the groups differ by no "
     "more than a tracker makes of the same motion on different faces.",
     "unmixed-strata": "No outcome could be told from chance, because too few strata of the control hold "

@@ -1,7 +1,8 @@
 """How audio was recorded and stored, measured from the waveform in ways that do not tell whose voice it is.
 
-The spectrum of the speech itself would not do, because women's and men's differ. So the bandwidth is read
-from the sheer edge that a filter leaves, and the color of the microphone and the room from the pauses.
+The spectrum of the speech itself cannot show that two groups were recorded differently, because women's and
+men's differ. So the bandwidth is read from the sheer edge that a filter leaves, and the color of the
+microphone and the room from the pauses.
 """
 
 import numpy as np
@@ -23,12 +24,13 @@ FRAMES_AT_ONCE = 4096
 
 
 def audio_conditions(waveform: np.ndarray, speaking: np.ndarray, rate: int = SAMPLE_RATE) -> dict[str, float]:
-    """What can be measured of these five, for a waveform and its speaking mask:
+    """What can be measured of these, for a waveform and its speaking mask:
 
     - `bandwidth`, in Hz. Audio that was once stored at 8 kHz has about 4,000, whatever its rate is now.
     - `level`, of the louder half of the frames, in dB relative to full scale.
     - `noise`, the level of the background, in dB relative to `level`.
     - `noise_bass` and `noise_treble`, in dB relative to the background's middle frequencies.
+    - `speech_bass` and `speech_treble`, the same for the speech. These two do depend on the voice.
     """
     power = _band_power(waveform, rate)
     total = power.sum(axis=1)
@@ -38,6 +40,7 @@ def audio_conditions(waveform: np.ndarray, speaking: np.ndarray, rate: int = SAM
     level = total[order[len(order) // 2 :]].mean()
     silence = level * 10 ** (SILENCE_DB / 10)
     found = {"bandwidth": _bandwidth(power.mean(axis=0), rate), "level": _decibels(level)}
+    found |= _color("speech", power[order[len(order) // 2 :]], silence)
 
     quiet = order[: max(round(QUIET_SHARE * len(order)), 1)]
     pauses = quiet[~speaking[quiet]]
@@ -46,10 +49,15 @@ def audio_conditions(waveform: np.ndarray, speaking: np.ndarray, rate: int = SAM
     background = power[pauses].mean(axis=0)
     found["noise"] = _decibels(max(background.sum(), silence) / level)
     if background.sum() > silence:
-        parts = np.split(background, [BASS_HERTZ // BAND_HERTZ, TREBLE_HERTZ // BAND_HERTZ])
-        bass, middle, treble = (max(part.sum(), 1e-3 * silence) for part in parts)
-        found |= {"noise_bass": _decibels(bass / middle), "noise_treble": _decibels(treble / middle)}
+        found |= _color("noise", background[None], silence)
     return found
+
+
+def _color(name: str, power: np.ndarray, silence: float) -> dict[str, float]:
+    """The bass and the treble of `power` (frames, bands), as the mean of the frames' decibels."""
+    parts = np.split(power, [BASS_HERTZ // BAND_HERTZ, TREBLE_HERTZ // BAND_HERTZ], axis=1)
+    bass, middle, treble = (10 * np.log10(part.sum(axis=1) + 1e-3 * silence).mean() for part in parts)
+    return {f"{name}_bass": float(bass - middle), f"{name}_treble": float(treble - middle)}
 
 
 def _bandwidth(spectrum: np.ndarray, rate: int) -> float:

@@ -19,7 +19,7 @@ def test_white_noise_has_its_known_levels_and_color():
     found = audio_conditions(bursts(), SPEAKING)
     bass, treble = 10 * np.log10([175 / 3750, 4000 / 3750])
     expected = {"bandwidth": 8000, "level": -20, "noise": -40, "noise_bass": bass, "noise_treble": treble}
-    assert found == pytest.approx(expected, abs=1)
+    assert found == pytest.approx(expected | {"speech_bass": bass, "speech_treble": treble}, abs=1)
 
 
 @pytest.mark.parametrize("rate", [6000, 8000, 11025])
@@ -43,13 +43,14 @@ def test_a_high_and_a_low_voice_have_the_same_conditions():
         for voice in (Voice(230, 1.2), Voice(100, 1.0))
     )
     assert high.pop("bandwidth") == pytest.approx(low.pop("bandwidth"), abs=250)
-    assert high == pytest.approx(low, abs=0.5)
+    for name in ("level", "noise", "noise_bass", "noise_treble"):
+        assert high[name] == pytest.approx(low[name], abs=0.5)
 
 
 def test_what_cannot_be_measured_is_absent():
     assert audio_conditions(np.zeros(6400, np.float32), np.zeros(10, bool)) == {}
     assert audio_conditions(np.ones(100, np.float32), np.ones(1, bool)) == {}
-    assert set(audio_conditions(bursts(0.1), np.ones(200, bool))) == {"bandwidth", "level"}
+    assert "noise" not in audio_conditions(bursts(0.1), np.ones(200, bool))
     assert audio_conditions(bursts(0), SPEAKING)["noise"] == pytest.approx(-90)
 
 

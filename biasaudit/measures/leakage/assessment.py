@@ -116,7 +116,7 @@ def _probe(sample: Sample, panel: Panel, probing: Probing) -> tuple[list[ProbeRe
             panel,
             _best(readings).scores[0],
             lambda alike: joint_p_value(test.again(alike), held_out),
-            probing.seed,
+            probing,
         )
         evidence = replace(evidence, set_up=set_up)
     return readings, evidence

@@ -60,8 +60,8 @@ class SetUp(Frozen):
     differences: tuple[SetUpDifference, ...]
     balanced_accuracy: float | None = None
     """Of the best probe on those traits alone. Results of 0.3.0 have none."""
-    alike_p_value: float
-    """Of the source, with the labels shuffled only among speakers whose set-up is alike."""
+    alike_p_value: float | None
+    """Of the source, with labels shuffled among speakers of like set-up. Only for a slight difference."""
     lead_p_value: float = 1.0
     """One-sided, for the source being read better than the set-up alone."""
     explains: bool

@@ -1,8 +1,10 @@
 """Whether the way in which the groups were recorded can account for what is read from a source.
 
-The rule: where the groups differ in their set-up, a source is a leak only if it is still read among speakers
-whose set-up is alike, or is read better than the set-up alone. The first test has the power when the groups'
-set-ups overlap, and the second when they hardly do.
+The rule: where the groups differ in their set-up, a source is a leak only if it is read better than the
+set-up alone or, if the difference is slight, is still read among speakers whose set-up is alike.
+
+A difference is slight unless the set-up alone is shown to read above chance plus the margin. Beyond that,
+speakers who seem alike mostly differ by what the traits fail to measure (residual confounding).
 """
 
 from collections.abc import Callable, Mapping
@@ -13,9 +15,10 @@ import numpy as np
 from biasaudit.measures.leakage.intervals import BalancedMean
 from biasaudit.measures.leakage.panel import Panel, speaker_means
 from biasaudit.measures.leakage.probes import CLOSED_FORM, read
+from biasaudit.measures.leakage.probing import Probing
 from biasaudit.measures.leakage.results import ALPHA, SetUp, SetUpDifference
 from biasaudit.measures.leakage.spaces import Features
-from biasaudit.measures.leakage.traits import RESOLUTIONS
+from biasaudit.measures.leakage.traits import FILTERED_WITH, RESOLUTIONS
 from biasaudit.stats.effects import explained_share
 from biasaudit.stats.permutations import PERMUTATIONS, tail_share
 
@@ -30,7 +33,7 @@ def weigh_set_up(
     panel: Panel,
     scores: np.ndarray,
     p_value_in: Callable[[Panel], float],
-    seed: int,
+    probing: Probing,
 ) -> SetUp | None:
     """Apply the rule, or give None if the groups were recorded alike.
 
@@ -38,22 +41,29 @@ def weigh_set_up(
     and `p_value_in` repeats the source's permutation test within the strata of another panel.
     """
     traits = {name: values[panel.rows] for name, values in traits.items()}
+    seed = probing.seed
     columns = differing_columns(traits, panel, seed)
     if not columns:
         return None
-    values = np.hstack([*columns.values()])
+    colored = [
+        _centered(traits[speech])[:, None] for name, speech in FILTERED_WITH.items() if name in columns
+    ]
+    values = np.hstack([*columns.values(), *colored])
     readings = read(CLOSED_FORM, Features(values.astype(np.float32), panel), panel.classes[None], seed)
     alone = max(readings, key=lambda reading: reading.accuracies[0])
 
     lead = BalancedMean.of(scores - alone.scores[0], panel.classes)
     lead_p_value = max(lead.p_value() / 2, 2.0 ** -len(panel)) if lead.mean > 0 else 1.0
-    alike_p_value = p_value_in(alike_speakers(speaker_means(values, panel.owner), panel))
+    at_least = BalancedMean.of(alone.scores[0], panel.classes, factor=1).lower(ALPHA)
+    alike_p_value = None
+    if at_least <= 1 / len(panel.groups) + probing.margin:
+        alike_p_value = p_value_in(alike_speakers(speaker_means(values, panel.owner), panel))
     return SetUp(
         differences=tuple(_difference(name, traits[name], panel) for name in columns),
         balanced_accuracy=float(alone.accuracies[0]),
         alike_p_value=alike_p_value,
         lead_p_value=lead_p_value,
-        explains=min(alike_p_value, lead_p_value) > ALPHA,
+        explains=min(alike_p_value or 1, lead_p_value) > ALPHA,
     )
 
 
@@ -61,14 +71,14 @@ def differing_columns(traits: Mapping[str, np.ndarray], panel: Panel, seed: int)
     """By trait, (rows, 1 or 2): its value, its distance from the median, or both, where the groups differ.
 
     The distance shows a difference in spread, as in the Brown-Forsythe test. All columns share one max-T
-    permutation test. A row whose trait is not known is given the median.
+    permutation test.
     """
     names, columns = [], []
     for name, values in traits.items():
-        if len(np.unique(panel.classes[panel.owner[~np.isnan(values)]])) == len(panel.groups):
-            centered = np.nan_to_num(values - np.nanmedian(values))
+        known_in = np.unique(panel.classes[panel.owner[~np.isnan(values)]])
+        if name in RESOLUTIONS and len(known_in) == len(panel.groups):
             names += [name, name]
-            columns += [centered, np.abs(centered)]
+            columns += [_centered(values), np.abs(_centered(values))]
     if not names:
         return {}
     rows, resolution = np.stack(columns, axis=1), np.array([RESOLUTIONS[name] for name in names])
@@ -98,6 +108,11 @@ def alike_speakers(means: np.ndarray, panel: Panel) -> Panel:
         own = panel.strata == stratum
         clusters[own] = fcluster(ward(propensity[own]), max(own.sum() // SPEAKERS_IN_STRATUM, 2), "maxclust")
     return replace(panel, strata=np.unique(panel.strata * len(panel) + clusters, return_inverse=True)[1])
+
+
+def _centered(values: np.ndarray) -> np.ndarray:
+    """Less the median. A value that is not known is taken to be the median."""
+    return np.asarray(np.nan_to_num(values - np.nanmedian(values)))
 
 
 def _difference(trait: str, values: np.ndarray, panel: Panel) -> SetUpDifference:

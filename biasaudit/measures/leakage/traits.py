@@ -24,6 +24,9 @@ RESOLUTIONS = {
 Times are in seconds, `gaps` and `speaking` are shares of the frames, and `pauses` counts those in a minute.
 `speech/conditions.py` describes the last five.
 """
+FILTERED_WITH = {"noise_bass": "speech_bass", "noise_treble": "speech_treble"}
+"""The color of the speech is part of the voice, so it is never compared. But where that of the background
+differs, the microphone or a filter has colored the speech too, and that is what a generator hears."""
 OF_THE_TRACK = ("length", "gaps", "frame_rate")
 """The others are traits of the audio, which shape the motion only if a generator made it from that audio."""
 
@@ -39,7 +42,7 @@ def traits_of(windows: Stretches, *, generated: bool) -> dict[str, np.ndarray]:
         described.append({**timing, **windows.conditions.get(windows.recording[first], {})})
     return {
         name: np.array([each.get(name, np.nan) for each in described])[recording]
-        for name in (RESOLUTIONS if generated else OF_THE_TRACK)
+        for name in ([*RESOLUTIONS, *FILTERED_WITH.values()] if generated else OF_THE_TRACK)
     }
 
 

@@ -168,8 +168,8 @@ def _verdicts(result: AuditResult) -> Sentences:
     yield f"Otherwise it was called a leak if it was read above chance (α = {ALPHA}) and inconclusive if not."
     if any(each.set_up and each.set_up.balanced_accuracy is not None for each in measured):
         yield (
-            "Where the groups' recordings differed in their set-up, a leak also had to be read within strata "
-            "of a propensity score for that set-up, or be read better than the set-up alone."
+            "Where the groups' recordings differed in their set-up, a leak also had to be read better than "
+            "the set-up alone or, for a slight difference, within strata of a propensity score for it."
         )
 
 

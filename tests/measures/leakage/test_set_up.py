@@ -117,6 +117,11 @@ def test_a_modest_leak_is_not_blamed_on_a_slight_difference_in_pauses(rng):
     assert (found.verdict, found.set_up.alike_p_value <= 0.05) == ("leak", True)
 
 
+def test_real_men_of_whom_half_were_gently_filtered_are_blamed_on_the_treble(real_data, rng):
+    found = judge(stored_differently(rng, "muffled", (1, 0), 30), rng, generated=True)
+    assert "noise_treble" in blamed(found) and found.set_up.alike_p_value is None
+
+
 def test_real_men_of_whom_half_were_stored_at_8_khz_are_blamed_on_the_bandwidth(real_data, rng):
     windows, labels = stored_differently(rng, "8 kHz", (1, 0), 20)
     assert judge((replace(windows, conditions={}), labels), rng, generated=True).verdict == "leak"

@@ -26,6 +26,8 @@ CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "quiet": lambda sound: sound / 2,
     "hiss": lambda sound: sound + np.random.default_rng(0).normal(0, 0.03 * sound.std(), len(sound)),
     "muffled": lambda sound: signal.lfilter(*signal.butter(2, 2500, fs=16000), sound),
+    "dull": lambda sound: signal.lfilter(*signal.butter(1, 3500, fs=16000), sound),
+    "thin": lambda sound: signal.lfilter(*signal.butter(2, 300, "highpass", fs=16000), sound),
 }
 
 
