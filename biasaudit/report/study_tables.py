@@ -217,7 +217,8 @@ def _mixed(analysis: Analysis) -> Iterator[Table]:
             [(model.ratings, model.participants, model.F, model.df1, model.df2, model.p, model.terms)],
             "Errors come from leaving out one participant at a time.",
         )
-        yield contrast_table("mixed_contrasts", "Contrasts of the mixed model", model.contrasts)
+        tests = (*model.contrasts, *model.gender_contrasts)
+        yield contrast_table("mixed_contrasts", "Contrasts of the mixed model", tests)
 
 
 def crossed_tables(found: Analysis | Preferences, gendered: bool) -> Iterator[Table]:

@@ -12,7 +12,7 @@ from biasaudit.studies.crossed import effect_on_new_scenes, gender_claims, min_f
 from biasaudit.studies.design import NoWorse
 from biasaudit.studies.inference import listing_statement, varies
 from biasaudit.studies.margins import margin_tests
-from biasaudit.studies.mixed import mixed_model
+from biasaudit.studies.mixed import mixed_model, with_gender_contrasts
 from biasaudit.studies.pairs import compare_groups, compare_pairs, friedman_tests, kruskal_wallis
 from biasaudit.studies.panels import Panel
 from biasaudit.studies.results.ratings import Analysis, MixedModel
@@ -123,6 +123,9 @@ def _analyze(
     elif isinstance(mixed, MixedModel) and (few := [c for c in panel.conditions if c not in mixed.means]):
         statements.append(f"The mixed model leaves out {listing(few)}, which too few participants rated.")
     analysis = Analysis.model_validate({**described, **tested, "statements": statements})
+    means_suffice = len(panel.groups) < 2 or (panel.compared_groups and not analysis.leading_model)
+    if isinstance(mixed, MixedModel) and not means_suffice:
+        analysis = analysis.model_copy(update={"mixed": with_gender_contrasts(mixed, panel)})
     margins = margin_tests(panel, plan, margin, statements, analysis.leading_model)
     crossed = panel.rated.any(axis=0).all()
     new_scenes = analysis.new_scenes if crossed else min_f_prime(panel, analysis.condition_test)

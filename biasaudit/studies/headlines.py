@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from biasaudit.core.errors import counted, listing
 from biasaudit.studies import apa
@@ -46,8 +47,9 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
         yield f"Nothing was tested: {analysis.untested}."
         return
     others = [row.effect for row in analysis.anova if row.effect != "condition" and row.p_corrected < ALPHA]
-    overall = list(_overall(analysis, averaged=any("condition" in effect for effect in others)))
     reverses, by_gender = _by_gender(analysis)
+    averaged = reverses or interacts(analysis) or any("condition" in effect for effect in others)
+    overall = list(_overall(analysis, averaged=averaged))
     leads = reverses or not condition_tests(analysis)
     sentences = [*by_gender, *overall] if leads else [*overall, *by_gender]
     gaps = [test for test in analysis.comparisons("genders_within_condition") if test.p_corrected < ALPHA]
@@ -60,7 +62,37 @@ def _ratings(analysis: Analysis) -> Iterator[str]:
         sentences.append(f"For these clips, {names} {'were' if len(others) > 1 else 'was'} significant.")
     yield from sentences or ["No difference was found for these clips."]
     if analysis.confounded:
-        yield "The conditions had different scenes, which may account for differences."
+        yield f"The conditions had different {confounds(analysis)}, which may account for differences."
+
+
+def confounds(analysis: Analysis) -> str:
+    """What differs between conditions that had scenes of their own."""
+    genders: dict[str, set[str]] = {}
+    for cell in analysis.cells:
+        if cell.group:
+            genders.setdefault(cell.condition, set()).add(cell.group)
+    apart = any(first.isdisjoint(second) for first, second in combinations(genders.values(), 2))
+    return "scenes and speaker genders" if apart else "scenes"
+
+
+def interacts(analysis: Analysis) -> bool:
+    """Whether the effect of condition was shown to depend on the speaker's gender.
+
+    The ANOVA has no say where only the mixed model allows for uneven scenes.
+    """
+    effect = "condition:speaker_gender"
+    rows = analysis.anova if analysis.same_scenes or analysis.confounded else ()
+    crossed = analysis.gender_claim.tests if isinstance(analysis.gender_claim, GeneralClaim) else ()
+    ps = [row.p_corrected for row in rows if row.effect == effect]
+    ps += [test.p_holm for test in crossed if test.effect == effect and test.p_holm is not None]
+    return min(ps, default=1) < ALPHA
+
+
+def reversed_pairs(analysis: Analysis) -> set[tuple[str, str]]:
+    """Each winner and loser for one speaker gender that are the loser and winner for another."""
+    tests = analysis.comparisons("conditions_within_gender")
+    pairs = {test.ranked for test in tests if test.p_corrected < ALPHA}
+    return {pair for pair in pairs if pair[::-1] in pairs}
 
 
 def _overall(analysis: Analysis, *, averaged: bool) -> Iterator[str]:
@@ -84,10 +116,9 @@ def _by_gender(analysis: Analysis) -> tuple[bool, list[str]]:
     for test in analysis.comparisons("conditions_within_gender"):
         if test.p_corrected < ALPHA:
             found[str(test.within)].append(test.ranked)
-    pairs = {pair for own in found.values() for pair in own}
-    reversed_ = {pair for pair in pairs if pair[::-1] in pairs}
-    interacts = any(r.effect == "condition:speaker_gender" and r.p_corrected < ALPHA for r in analysis.anova)
-    partial = {pair for pair in pairs if interacts and not all(pair in own for own in found.values())}
+    reversed_ = reversed_pairs(analysis)
+    pairs = {pair for own in found.values() for pair in own} if interacts(analysis) else set()
+    partial = {pair for pair in pairs if not all(pair in own for own in found.values())}
     clauses = [
         f"for {gender} speakers, {_winners(shown, 'rated higher than', len(analysis.conditions))}"
         for gender, own in found.items()
@@ -154,7 +185,7 @@ def _margin(analysis: Analysis, margin: Margin) -> Iterator[str]:
         if worse:
             where = "" if None in worse else f" for {apa.series(list(map(str, worse)))} speakers"
             yield f"{new} was worse than {old}{where}, by more than the margin of {margin.points:g}."
-        elif None in open_:
+        elif None in open_ or None not in outcomes:
             yield f"{opening}, {new} was not shown to be no worse than {old}."
         else:
             but = f" overall, but that was not shown for {apa.series(list(map(str, open_)))} speakers"
@@ -169,7 +200,9 @@ def _beyond(found: Analysis | Preferences) -> Iterator[str]:
     if any(test.p_corrected < ALPHA for test in differ):
         if isinstance(test := found.new_scenes, CrossedTest):
             holds = "holds" if test.p < ALPHA else "was not shown to hold"
-            yield f"An effect of condition {holds} beyond these clips."
+            own = isinstance(found, Analysis) and found.confounded and test.p < ALPHA
+            proviso = ", if scenes were assigned at random" if own else ""
+            yield f"An effect of condition {holds} beyond these clips{proviso}."
         else:
             yield "Whether that holds beyond these clips could not be tested."
     if isinstance(claim := found.gender_claim, GeneralClaim):

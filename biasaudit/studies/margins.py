@@ -56,13 +56,13 @@ def margin_tests(
 
     An unplanned pair puts the lower-rated condition first. That it is no worse is then the harder of the two
     one-sided tests, so choosing the direction from the data costs nothing. With a `model`, the differences
-    over all scenes are its contrasts.
+    are its contrasts.
     """
     sign = 1 if plan.higher_is_better else -1
     index = {fold(name): position for position, name in enumerate(panel.conditions)}
     if plan.pairs:
         rated = [pair for pair in plan.pairs if set(pair) <= set(index)]
-        groups = (None, *panel.compared_groups)
+        groups = (None, *(panel.groups if model and model.gender_contrasts else panel.compared_groups))
         wanted = [(index[first], index[second], group) for first, second in rated for group in groups]
     else:
         wanted = [(first, second, None) for first, second in panel.pairs]
@@ -70,9 +70,9 @@ def margin_tests(
     tests, untested, estimates = [], [], _estimates(model) if model else {}
     for first, second, group in wanted:
         sides, names = panel.sides(group), (panel.conditions[first], panel.conditions[second])
-        both, modeled = (sides[first], sides[second]), model is not None and group is None
+        both, modeled = (sides[first], sides[second]), model is not None
         found = unpaired(*map(present, both)) if panel.between else paired(differences(*both))
-        if not (found := estimates.get(names) if modeled else found):
+        if not (found := estimates.get((*names, group)) if modeled else found):
             untested.append(f"{names[0]} and {names[1]} ({group or 'all'})")
             continue
         gap = found.estimate
@@ -110,11 +110,11 @@ def margin_tests(
     return tuple(tests)
 
 
-def _estimates(model: MixedModel) -> dict[tuple[str, str], Difference]:
-    """The model's difference of each pair of conditions, in both directions."""
+def _estimates(model: MixedModel) -> dict[tuple[str, str, str | None], Difference]:
+    """The model's difference of each pair of conditions, in both directions, overall and by gender."""
     estimates = {}
-    for test in model.contrasts:
+    for test in (*model.contrasts, *model.gender_contrasts):
         rest = (test.interval[1] - test.difference) / t_quantile(test.df), test.df, model.participants
-        estimates[test.first, test.second] = Difference(test.difference, *rest)
-        estimates[test.second, test.first] = Difference(-test.difference, *rest)
+        estimates[test.first, test.second, test.within] = Difference(test.difference, *rest)
+        estimates[test.second, test.first, test.within] = Difference(-test.difference, *rest)
     return estimates

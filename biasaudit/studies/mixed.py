@@ -43,6 +43,22 @@ def mixed_model(panel: Panel) -> MixedModel | NotApplicable:
     """
     if panel.complete:
         return NotApplicable(not_applicable="the design is complete")
+    return _fit(panel)
+
+
+def with_gender_contrasts(model: MixedModel, panel: Panel) -> MixedModel:
+    """Fit the model to each speaker gender's scenes alone. One correction covers all their contrasts."""
+    tests = []
+    for gender in panel.groups:
+        scores = np.where((np.array(panel.genders) == gender)[:, None], panel.scores, np.nan)
+        if isinstance(own := _fit(replace(panel, scores=scores)), MixedModel):
+            names = {"family": "conditions_within_gender", "within": gender}
+            tests += [test.model_copy(update=names) for test in own.contrasts]
+    family = len(panel.groups) * math.comb(len(panel.conditions), 2)
+    return model.model_copy(update={"gender_contrasts": tuple(corrected(tests, family))})
+
+
+def _fit(panel: Panel) -> MixedModel | NotApplicable:
     enough = panel.rated.any(axis=1).sum(axis=0) >= FEWEST_RATERS
     if enough.sum() < 2:
         return NotApplicable(not_applicable=f"it needs two conditions with {FEWEST_RATERS} participants each")

@@ -7,7 +7,7 @@ from biasaudit.core.errors import counted
 from biasaudit.studies import apa
 from biasaudit.studies.apa import MOST_SPELLED_OUT
 from biasaudit.studies.choice_paragraphs import detection_sentences, vote_methods, vote_paragraph
-from biasaudit.studies.headlines import condition_tests, headlines
+from biasaudit.studies.headlines import condition_tests, confounds, headlines, interacts, reversed_pairs
 from biasaudit.studies.names import DEFAULT_CRITERION
 from biasaudit.studies.results.choices import Detection
 from biasaudit.studies.results.ratings import Analysis, GroupTest, Margin, MixedModel, Normality, PairTest
@@ -76,6 +76,8 @@ def _methods(analyses: Sequence[Analysis]) -> Iterator[str]:
         return
     if modeled:
         yield "The mixed model has jackknife errors over participants, and Holm-corrected contrasts."
+    if any(isinstance(each.mixed, MixedModel) and each.mixed.gender_contrasts for each in analyses):
+        yield "Within a speaker gender, conditions were compared by a mixed model of that gender's scenes."
     if "repeated measures" in tests:
         yield "Degrees of freedom are Greenhouse-Geisser corrected."
     if tests & {"Welch", "Box"}:
@@ -130,9 +132,10 @@ def _means(analysis: Analysis, simulated: bool, *, shares: bool) -> Iterator[str
         f"ranged from {' to '.join(parts)}." if many else f"were {apa.series(parts)}."
     )
     if analysis.confounded:
-        yield "Conditions were rated on different scenes, which the design cannot separate from them."
+        differing = confounds(analysis)
+        yield f"Conditions were rated on different {differing}, which the design cannot separate from them."
     elif not analysis.same_scenes:
-        yield "These means are over different scenes, so the comparisons allow for an effect of each scene."
+        yield "These means are over different scenes, so the conclusions rest on a model with scene effects."
 
 
 def anova_name(analysis: Analysis) -> str:
@@ -146,6 +149,8 @@ def anova_name(analysis: Analysis) -> str:
 def _omnibus(analysis: Analysis) -> Iterator[str]:
     if analysis.between_participants:
         yield "Each participant rated one condition, so conditions were compared between participants."
+    if analysis.anova and not (analysis.same_scenes or analysis.confounded):
+        yield "The ANOVA has no such effects."
     for row in analysis.anova:
         opening = "The"
         if row is analysis.anova[0]:
@@ -205,7 +210,7 @@ def _comparisons(analysis: Analysis) -> Iterator[str]:
     pairs, genders = math.comb(len(analysis.conditions), 2), len(analysis.groups)
     yield from _family(condition_tests(analysis), opening, pairs)
     significant = {row.effect for row in analysis.anova if row.p_corrected < ALPHA}
-    if "condition:speaker_gender" in significant:
+    if interacts(analysis) or reversed_pairs(analysis):
         within = analysis.comparisons("conditions_within_gender")
         yield from _family(within, "Within each speaker gender", genders * pairs)
     if significant & {"condition:speaker_gender", "speaker_gender"}:
@@ -220,7 +225,7 @@ def _rank_tests(analysis: Analysis) -> Iterator[str]:
         f"a Friedman test of the conditions {apa.was(test.p)}, χ²({test.df}, N = {test.participants}) = "
         f"{apa.number(test.chi_squared)}, {apa.p_value(test.p)}"
         for test in analysis.friedman
-        if test.group is None
+        if test.group is None and not analysis.leading_model
     ]
     if test := analysis.kruskal_wallis:
         numbers = f"H({test.df}) = {apa.number(test.H)}, {apa.p_value(test.p)}"
@@ -272,6 +277,10 @@ def _margins(analysis: Analysis, margin: Margin) -> Iterator[str]:
             else f"{len(shown) or 'none'} of the pairs tested"
         )
         yield f"{opening}, two one-sided tests showed equivalence on these clips for {which}."
+        if worse := [test for test in tests if test.outcome == "worse"]:
+            losses = [f"{t.condition} than {t.reference} ({apa.p_value(t.p_worse_holm or 0)})" for t in worse]
+            which = apa.series(losses) if len(worse) <= MOST_SPELLED_OUT else counted(len(worse), "pair")
+            yield f"One-sided tests showed one condition to be worse by more than the margin: {which}."
 
 
 def _beyond_the_clips(analysis: Analysis) -> Iterator[str]:

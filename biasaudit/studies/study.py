@@ -168,6 +168,7 @@ def _rating_answers(analysis: Analysis) -> Iterator[tuple[str, str]]:
     if model := analysis.leading_model:  # It comes second, and so replaces the answers to the same questions.
         yield EFFECT_NAMES["condition"], _significance(model.p)
         yield from map(_pair, model.contrasts)
+    yield from map(_pair, analysis.comparisons("conditions_within_gender"))
     for test in analysis.margin_tests:
         pair = " and ".join(sorted((test.condition, test.reference)))
         yield f"{pair} within the margin" + (f" ({test.group})" if test.group else ""), test.outcome

@@ -261,3 +261,30 @@ def test_a_row_of_totals_is_no_answer(name, prepared):
 def test_qualtrics_under_its_row_of_texts(prepared):
     table = pd.read_csv(case("qualtrics-three-headers"), header=1)[1:]
     assert prepared(table).summary == prepared(case("qualtrics-three-headers")).summary
+
+
+def retagged(tag):
+    return case("qualtrics-tag-ends-in-text").read_text().replace("audio_text", tag, 1)
+
+
+@pytest.mark.parametrize("tag", ["mean", "subject", "recipient_aware", "q_total"])
+def test_a_rating_is_kept_whatever_its_tag(tag, prepared):
+    assert tag in set(prepared(retagged(tag)).rows["condition"])
+
+
+@pytest.mark.parametrize("tag", ["gender", "age", "input", "measure"])
+def test_a_rating_with_the_tag_of_a_role_is_asked_about(tag, prepared):
+    listed = f'ratings = ["ground_truth", "audio_only", "text_only", "{tag}"]'
+    assert tag in set(prepared(retagged(tag), then=listed).rows["condition"])
+
+
+def test_a_column_called_mean_is_left_out_only_if_it_could_be_one(prepared):
+    table = pd.DataFrame({"participant": list("pqr"), "Baseline": [2, 3, 4], "Ours": [4, 5, 4]})
+    assert prepared(table.assign(Mean=[3, 4, 4])).rows["condition"].nunique() == 2
+    found = prepared(table.assign(Mean=[1, 3, 2]), then='each_column = "condition"')
+    assert found.rows["condition"].nunique() == 3
+
+
+def test_a_row_of_answers_in_words_is_no_header(prepared):
+    with pytest.raises(InputError, match="line 1: this is no header"):
+        prepared("Anna,good,poor\nBo,good,fair\nCarl,fair,poor\n")

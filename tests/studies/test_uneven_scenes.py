@@ -84,3 +84,56 @@ def test_raters_who_heard_two_systems_each_give_a_test_of_every_pair():
     errors = [test.difference / test.t for test in analysis.condition_pairs[:7]]
     expected = model.t_test(np.eye(8)[0] - np.eye(8)[1:]).sd
     assert np.mean(errors) == pytest.approx(expected.mean(), rel=0.25)
+
+
+def gendered(kept, participants=24):
+    """A leads by 20 points for female speakers, and B for male ones. `kept` picks the ratings."""
+    who, scene, condition = np.indices((participants, 12, 4)).reshape(3, -1)
+    rng = np.random.default_rng(0)
+    effects = np.array([[10, -10, 0, 0], [-10, 10, 0, 0]])[scene % 2, condition]
+    scores = 50 + effects + rng.normal(0, 3, 12)[scene] + rng.normal(0, 5, len(who))
+    columns = {"participant": who, "scene": scene, "condition": np.array(list("ABCD"))[condition]}
+    table = pd.DataFrame(columns).assign(score=scores, speaker_gender=np.where(scene % 2, "male", "female"))
+    return table[kept(who, scene, condition)]
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        lambda who, scene, condition: (scene + 5 * who) % 12 == (3 * condition + who // 12) % 12,
+        lambda who, scene, condition: scene // 2 != condition,
+        lambda who, scene, condition: (who + condition) % 4 < 2,
+    ],
+    ids=["one clip a condition", "pages that lack a condition", "two conditions each"],
+)
+def test_a_reversal_leads_in_designs_with_no_anova_by_gender(kept):
+    result = analyzed(gendered(kept))
+    first, *rest = headlines(result)["score"]
+    assert "female speakers, A was rated higher than B" in first
+    assert "for male speakers, B was rated higher than A" in first
+    assert "No difference between the conditions was found." not in rest
+    assert "Within each speaker gender" in result.analyses[0].paragraph
+
+
+@pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ConvergenceWarning")
+def test_conditions_within_a_gender_allow_for_scenes():
+    table = gendered(lambda who, scene, condition: (scene // 2 - condition) % 6 < 3)
+    table["score"] += 5 * table["scene"]
+    tests = analyzed(table).analyses[0].comparisons("conditions_within_gender")
+    female = table[table["speaker_gender"] == "female"]
+    expected = mixed_lm("score ~ C(condition) + C(scene)", female).fe_params.filter(like="condition")
+    assert [-test.difference for test in tests[:3]] == pytest.approx(expected.tolist(), abs=0.05)
+
+
+def test_a_margin_is_tested_in_each_gender_of_an_incomplete_design(run):
+    table = gendered(lambda who, scene, condition: scene // 2 != condition).round()
+    result = run(table, 'scale = [0, 100]\n[no_worse]\nmargin = 5\npairs = [["B", "A"]]')
+    assert (
+        "B was worse than A for female speakers, by more than the margin of 5." in headlines(result)["score"]
+    )
+
+
+def test_conditions_with_speakers_of_one_gender_each_are_said_to_be_confounded():
+    result = analyzed(gendered(lambda who, scene, condition: scene % 2 == condition))
+    assert "different scenes and speaker genders" in " ".join(headlines(result)["score"])
+    assert "different scenes and speaker genders" in result.analyses[0].paragraph

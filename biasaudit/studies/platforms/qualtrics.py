@@ -19,9 +19,10 @@ MARKS = (
     *("recordeddate", "responseid", "locationlatitude", "locationlongitude", "distributionchannel"),
     *("userlanguage", "externalreference", "locationaccuracy"),
 )
+TIMER = re.compile(r".*_(?:first_click|last_click|page_submit|click_count|nps_group)")
 METADATA = re.compile(
     r"recipient\w+|q_(?:recaptcha|relevantid|ballot|url|total|duplicate|terminate|datapolicy|straight)\w*|"
-    r"(?:study|session)_id|.*_(?:first_click|last_click|page_submit|click_count|nps_group)"
+    rf"(?:study|session)_id|{TIMER.pattern}"
 )
 """The tags, beside the marks, that Qualtrics itself gives: fraud scores and timers."""
 NO_RATING = re.compile(r'(?i)_(?:TEXT|DO|BROWSER|VERSION|OS|RESOLUTION)"')
@@ -49,12 +50,13 @@ def read(sheet: Sheet) -> Sheet:
     import_ids = marks.iloc[:, 0].str.contains("ImportId", case=False)
     worded = marks.apply(lambda cells: (cells != "") & ~cells.str.contains(r"\d|^R_"))
     texts = ~import_ids & (worded.mean(axis=1) > 0.75)
-    questions = [column for column in sheet.names if column not in metadata]
     if import_ids.any():  # A column whose id has no QID is embedded data.
         said_of = sheet.cells[import_ids].iloc[0]
-        questions = [column for column in questions if "QID" in said_of[column].upper()]
+        metadata -= {c for c in metadata if "QID" in said_of[c].upper() and not TIMER.fullmatch(c)}
+        questions = [c for c in sheet.names if c not in metadata and "QID" in said_of[c].upper()]
         unrated = {column for column in questions if NO_RATING.search(said_of[column])}
     else:
+        questions = [column for column in sheet.names if column not in metadata]
         unrated = {column for column in questions if UNASKED.fullmatch(sheet.names[column])}
     questions = [column for column in questions if column not in unrated]
     row = sheet.cells[texts].iloc[0] if texts.any() else sheet.names

@@ -8,7 +8,7 @@ import pandas as pd
 
 from biasaudit.core.errors import counted
 from biasaudit.core.groups import MISSING
-from biasaudit.studies.tabular.roles import KEYS, called
+from biasaudit.studies.tabular.roles import KEYS, called, may_be_rated
 from biasaudit.studies.tabular.sheet import Sheet
 from biasaudit.studies.words import are_systems, spaced
 
@@ -32,12 +32,13 @@ def as_survey(
     wording: Mapping[str, str] | None = None,
 ) -> Sheet:
     """Each of the `responses` is a participant, unless a column such as PROLIFIC_PID tells who gave it."""
-    ids = called(sheet, sheet.names, PEOPLE)
+    worded = replace(sheet, wording=wording)
+    ids = [c for c in called(sheet, sheet.names, PEOPLE) if not may_be_rated(worded, c, "participant")]
     given = sheet.cells[ids[0]] if ids else responses
     known = ~given.str.casefold().isin(MISSING) & ~given.str.contains("{", regex=False)
     if not ids or given[known].nunique() <= known.sum() / 2:  # So few values need not be people.
         ids, given = [], responses
-        _doubt_responses(sheet)
+        _doubt_responses(worded)
     people = given.where(known, responses)
     if wording is None:
         wording = {column: sheet.label(column) for column in sheet.names if column not in metadata}
@@ -57,6 +58,7 @@ def _doubt_responses(sheet: Sheet) -> None:
     for column in () if sheet.chosen.participant else sheet.free():
         label = sheet.label(column)
         asks_who = WHO.search(spaced(label)) and not are_systems([label])
+        asks_who = asks_who and not may_be_rated(sheet, column, "participant")
         if asks_who and (sheet.cells[column] != "").all() and sheet.recurs(column):
             seen = f"several responses have the same {sheet.names[column]!r}."
             sheet.ask(seen, "Name that column as `participant` or, if it is no id, `ignore` it.")

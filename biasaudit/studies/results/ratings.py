@@ -140,6 +140,8 @@ class MixedModel(Frozen):
     p: float
     means: dict[str, float]
     contrasts: tuple[Contrast, ...]
+    gender_contrasts: tuple[Contrast, ...] = ()
+    """The conditions within each speaker gender, where the participants' means cannot compare them."""
 
     @property
     def p_corrected(self) -> float:
@@ -224,4 +226,7 @@ class Analysis(Frozen):
         return not self.same_scenes and not (self.leading_model and self.leading_model.scene_effects)
 
     def comparisons(self, family: Family) -> list[Contrast]:
+        modeled = self.mixed.gender_contrasts if isinstance(self.mixed, MixedModel) else ()
+        if modeled and family == "conditions_within_gender":
+            return list(modeled)
         return [test for test in (*self.pairs, *self.group_pairs) if test.family == family]

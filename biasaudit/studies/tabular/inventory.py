@@ -1,7 +1,8 @@
 """What each column of a table holds, in words, for the starter design.
 
-A text is quoted only if several participants share it. While the participants are unknown, any text could be
-a name, so only media files and the listed words for systems are quoted.
+A text is quoted only if several participants share it. One that never changes for a participant may be about
+that person, and so may any text while the participants are unknown. Those are quoted only if they all name
+systems.
 """
 
 import re
@@ -57,26 +58,33 @@ def _values(sheet: Sheet, column: str, given: pd.Series) -> str:
         own = given.nunique() == 1 or sheet.is_fixed(column, "participant")
         hidden = own or np.abs(numbers).max() > LARGEST_SHOWN
         return " Numbers." if hidden else f" Numbers from {numbers.min():.3g} to {numbers.max():.3g}."
-    cells, known = sheet.cells[column], sheet.has("participant")
-    who = sheet.cells[sheet.roles["participant"]].to_numpy() if known else np.arange(len(cells))
+    cells, named = sheet.cells[column], column in sheet.columns_of("condition", "criterion", "score")
+    who = sheet.cells[sheet.roles["participant"]] if sheet.has("participant") else None
     if are_files(given.unique()):
         return _file_names(cells.str.replace("\\", "/").map(lambda name: MEDIA.sub("", name)), who)
-    known |= column in sheet.columns_of("condition", "criterion", "score")
-    shown = [toml(text) for text in _shared(cells, who) if known or are_systems([text])]
+    shown = list(map(toml, _shared(cells, who) if named else _harmless(cells, who)))
     return f" Such as: {listing(shown, MOST_SHOWN)}." if shown else " Text."
 
 
-def _file_names(names: pd.Series, who: np.ndarray) -> str:
+def _file_names(names: pd.Series, who: pd.Series | None) -> str:
     """The parts of the names. The folders that all share are left out, as they may name a user's home."""
     folders = zip(*(name.split("/")[:-1] for name in names.unique() if name), strict=False)
     start = sum(len(own[0]) + 1 for own in takewhile(lambda own: len(set(own)) == 1, folders))
     parts = names.str[start:].str.split(SEPARATOR, expand=True).fillna("")
-    places = [listing(_shared(parts[place], who), MOST_SHOWN) or "not shown" for place in parts.columns[::2]]
+    places = [
+        listing(_harmless(part, who), MOST_SHOWN) or counted(part.nunique(), "value")
+        for _, part in parts.iloc[:, ::2].items()
+    ]
     form = "".join(part if index % 2 else "*" for index, part in enumerate(parts.iloc[0]) if part)
     return f" File names of the form {form}, whose parts are: ({'), ('.join(places)})."
 
 
-def _shared(texts: pd.Series, who: np.ndarray) -> list[str]:
-    sharing = pd.Series(who).groupby(texts.to_numpy()).nunique()
+def _harmless(texts: pd.Series, who: pd.Series | None) -> list[str]:
+    personal = who is None or (who.duplicated().any() and texts.groupby(who).nunique().max() == 1)
+    return [] if personal and not are_systems(set(texts) - {""}) else _shared(texts, who)
+
+
+def _shared(texts: pd.Series, who: pd.Series | None) -> list[str]:
+    sharing = texts.value_counts() if who is None else who.groupby(texts).nunique()
     common = sharing.index[sharing >= FEWEST_SHARING]
     return sorted((text for text in common if 0 < len(text) < 60 and not CONTACT.search(text)), key=natural)

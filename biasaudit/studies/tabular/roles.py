@@ -1,5 +1,6 @@
 """Which column plays which role: the one that the design names, else the one with a listed name."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -38,6 +39,9 @@ CHOSEN = (
 )
 STIMULI = ("criterion", "scene", "condition", "stimulus", "left", "right")
 """The roles that say what a row rates."""
+OWN = re.compile(
+    r"(?i)\byour (?:\w+ )?(?:age|gender|sex|id|number|code)\b|(?:old|gender) are you|you identify"
+)
 
 
 def known_keys(chosen: Columns) -> set[str]:
@@ -55,6 +59,12 @@ def called(sheet: Sheet, columns: Collection[str], keys: Sequence[str]) -> list[
         if own in keys
     }
     return sorted(found, key=found.__getitem__)
+
+
+def may_be_rated(sheet: Sheet, column: str, role: str) -> bool:
+    """Whether a survey's question has scores, and only its tag speaks for the role."""
+    text = (sheet.wording or {}).get(column)
+    return bool(text and key(text) not in KEYS[role] and not OWN.search(text) and sheet.holds_scores(column))
 
 
 def with_given_roles(sheet: Sheet) -> Sheet:
@@ -94,6 +104,11 @@ def find_named(sheet: Sheet, raters: bool) -> None:
             found = [
                 c for c in found if sheet.varies(c) and (candidates.get("score") or not _rated(sheet, c))
             ]
+        if found and role != "condition" and not listed and may_be_rated(sheet, found[0], role):
+            sheet.ask(
+                f"the question {sheet.names[found[0]]!r} could be a rating, or give the {role}.",
+                "List the columns of ratings as `ratings`, or `ignore` this question.",
+            )
         if found:
             sheet.roles[role] = found[0]
             rivals[role] = [other for other in found[1:] if _is_rival(sheet, role, other)]

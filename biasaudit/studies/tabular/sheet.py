@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -159,10 +159,17 @@ def read_sheet(source: Path | pd.DataFrame, known: Collection[str], mend: Mend, 
         (line, names), rows = stream_rows(source, known, mend, inquiry.design.sheet)
     except SeveralSheets as error:
         inquiry.ask(error.seen, "Name the one that holds the ratings as `sheet`.", ["sheet"])
-    if not set(map(key, names)) & set(known) and all(re.fullmatch(r"[-\d.,]*", name) for name in names[1:]):
-        raise InputError(f"{source}, line {line}: this is no header. Give each column a name.")
     body = dict(rows)
-    return _sheet(source, pd.DataFrame(list(body.values()), list(body), names, dtype=str), inquiry)
+    cells = pd.DataFrame(list(body.values()), list(body), names, dtype=str)
+    if not set(map(key, names)) & set(known) and _is_answer(names, cells):
+        raise InputError(f"{source}, line {line}: this is no header. Give each column a name.")
+    return _sheet(source, cells, inquiry)
+
+
+def _is_answer(names: Sequence[str], cells: pd.DataFrame) -> bool:
+    """Whether a header is a row like those below it: numbers, or mostly words that recur in their columns."""
+    recurring = sum(bool(name) and (cells.iloc[:, place] == name).any() for place, name in enumerate(names))
+    return recurring > len(names) / 2 or all(re.fullmatch(r"[-\d.,]*", name) for name in names[1:])
 
 
 def _sheet(path: Path, cells: pd.DataFrame, inquiry: Inquiry) -> Sheet:

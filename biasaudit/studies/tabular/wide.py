@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
+
 from biasaudit.core.errors import listing
+from biasaudit.core.tables import to_numbers
 from biasaudit.studies.design import fold
-from biasaudit.studies.tabular.roles import KEYS
+from biasaudit.studies.tabular.roles import KEYS, may_be_rated
 from biasaudit.studies.tabular.sheet import Fields, Sheet
 from biasaudit.studies.tabular.stimuli import listed_parts, match
 from biasaudit.studies.tabular.summaries import SUMMARY
@@ -20,6 +23,7 @@ from biasaudit.studies.words import (
 )
 
 RATER = re.compile(rf"(?:{PEOPLE}) (?:\d+|[a-z])")
+AVERAGE = re.compile("mean|average|avg|median")
 NO_RATING = re.compile(rf"{BACKGROUND}|time|group|progress|finished|index|row|ip|sd|column 1")
 
 
@@ -39,8 +43,18 @@ def answered_columns(sheet: Sheet) -> list[str]:
     if listed := sheet.listed(sheet.chosen.ratings):
         return [column for column in sheet.free() if column in listed]
     answers = sheet.names if sheet.answers is None else sheet.answers
-    columns = [column for column in sheet.free(KEYS["participant"]) if column in answers]
-    return [column for column in columns if sheet.holds_scores(column) and not _is_background(sheet, column)]
+    ids = [c for c in KEYS["participant"] if c in sheet and not may_be_rated(sheet, c, "participant")]
+    columns = [column for column in sheet.free(ids) if column in answers and sheet.holds_scores(column)]
+    rated = [column for column in columns if not _is_background(sheet, column)]
+    return [column for column in columns if column in rated or _is_no_average(sheet, column, rated)]
+
+
+def _is_no_average(sheet: Sheet, column: str, rated: list[str]) -> bool:
+    """Whether a column such as `Mean` lies outside its row's ratings, as a system of that name may."""
+    if not rated or not AVERAGE.fullmatch(spaced(sheet.label(column))):
+        return False
+    own, others = to_numbers(sheet.cells[column]), np.array([to_numbers(sheet.cells[c]) for c in rated])
+    return bool(((own < others).all(axis=0) | (own > others).all(axis=0)).any())
 
 
 def header_fields(sheet: Sheet, raters: bool) -> Fields:
@@ -102,7 +116,7 @@ def _is_background(sheet: Sheet, column: str) -> bool:
     name = sheet.label(column)
     if _stated({name}, sheet.design.conditions | sheet.design.criteria):
         return False
-    if SUMMARY.fullmatch(spaced(name)):
+    if SUMMARY.fullmatch(spaced(sheet.text(column))):
         return True
     if sheet.answers is not None:  # The export itself says that it is an answer.
         return False

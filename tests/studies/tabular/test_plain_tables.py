@@ -344,13 +344,16 @@ def test_the_starter_lists_each_column_and_identifies_nobody(who, likert, prepar
         telefon=4915112340 + number,
         wohnort=np.where(number == 0, "Zebulonville", "Paris"),
         latitude=47.123,
+        spitzname=np.where(number < 4, "Zeb Gan", "Zebedee"),
+        upload=np.where(number < 4, "Zeb", "Zebedee") + ("/" + likert["clip"] + ".wav"),
         file="/home/zebulon/" + likert["system"] + "/" + likert["clip"] + ".wav",
     )
     with pytest.raises(Undecided) as stop:
         prepared(table, '[screening]\nexclude = ["Zebulon p0"]')
     starter = stop.value.starter
     assert not any(secret in starter.casefold() for secret in ("zeb", "4915", "4.9", "47.1"))
-    assert all(f'# "{name}": ' in starter for name in table) and "(alpha, beta, gamma)" in starter
+    assert all(f'# "{name}": ' in starter for name in table)
+    assert ("(alpha, beta, gamma)" if who == "participant" else "(3 values)") in starter
     if who == "participant":
         assert (
             '"engine": 3 values, varies within a participant. Such as: "alpha", "beta", "gamma".' in starter
