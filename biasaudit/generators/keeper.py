@@ -78,5 +78,8 @@ def _answer(message: object) -> None:
 
 
 if __name__ == "__main__":
+    # joblib stops a worker by killing all its descendants. As an orphan, the keeper lives to clean up.
+    if sys.platform != "win32" and os.fork():
+        os._exit(0)
     with suppress(KeyboardInterrupt):
         keep()

@@ -1,5 +1,7 @@
 """`--jobs`, `--max-minutes` and the forecast: what makes a slow generator bearable."""
 
+import os
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -104,3 +106,27 @@ def test_the_forecast_goes_by_the_audio_that_is_left(monkeypatch, caplog):
     with caplog.at_level("INFO", "biasaudit"):
         assert len(list(forecast.with_forecast(enumerate("abcdef"), recordings, "slow"))) == 6
     assert "slow needs about 10 min more, for 60 s of audio" in caplog.text
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The program is a shell script")
+@pytest.mark.parametrize("ending", ["kill", "failure"])
+def test_however_side_by_side_runs_end_no_program_and_no_audio_is_left(tmp_path, ending):
+    (temporary := tmp_path / "temporary").mkdir()
+    (tmp_path / "model.sh").write_text(
+        "touch $$.pid; mkdir first && exec sleep 60; while [ ! -e failure ]; do sleep 0.05; done; exit 3"
+    )
+    script = (
+        "from tests.generators.test_jobs import *; corpus = corpus_of([25, 26]); "
+        "load('command:sh model.sh {audio} {out}').output(corpus, corpus.recordings, RunOptions(jobs=2))"
+    )
+    environment = os.environ | {"TMPDIR": str(temporary), "PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, env=environment) as audit:
+        while len(list(tmp_path.glob("*.pid"))) < 2 and audit.poll() is None:
+            time.sleep(0.05)
+        assert len(list(temporary.rglob("*.wav"))) == 2
+        audit.kill() if ending == "kill" else (tmp_path / "failure").touch()
+    for _ in range(200):
+        if not (left := list(temporary.glob("biasaudit-*/stdout"))):
+            break
+        time.sleep(0.05)
+    assert not left and not any(psutil.pid_exists(int(path.stem)) for path in tmp_path.glob("*.pid"))
