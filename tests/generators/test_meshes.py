@@ -168,12 +168,13 @@ talker.layout, talker.fps = "mesh", 30
 
 
 def test_the_mouth_is_found_and_no_mesh_is_cached(voices):
+    before = {*cache.root().glob("entries/resumable/*/*.npz")}
     output = run(load(talker), voices, voices.recordings)
     assert output.layout.mouth == ("mouth_opening",)
     assert np.linalg.norm(face(SMALL)[output.layout.places["mouth_opening"].argmax()] - MOUTH) < 0.015
     for each in voices.recordings:
         assert np.corrcoef(channel(output.track(each), "mouth_opening"), each.loudness())[0, 1] > 0.8
-    assert not [*cache.root().glob("entries/resumable/*/*.npz")]
+    assert {*cache.root().glob("entries/resumable/*/*.npz")} <= before
     assert biasaudit.check(talker)
 
 
@@ -246,3 +247,17 @@ def test_a_neutral_face_keeps_the_order_of_its_vertices(tmp_path, name):
     (tmp_path / name).write_text("v 1 2\nnothing")
     with pytest.raises(InputError, match=f"neutral face .*{name}"):
         read_neutral_face(tmp_path / name)
+
+
+@pytest.mark.parametrize("slip", ["millimetres", "order", "displacements"])
+def test_a_neutral_face_that_is_not_the_mesh_at_rest_is_refused(tmp_path, slip):
+    faces = [face(SMALL, shape=number) for number in range(2)]
+    takes = [moving(each, JAW, np.random.default_rng(0)) for each in faces]
+    if slip == "displacements":
+        takes = [take - each + 1e-4 * faces[0] for take, each in zip(takes, faces, strict=True)]
+    elif slip == "order":
+        faces = [np.random.default_rng(0).permutation(each) for each in faces]
+    else:
+        faces = [1000 * each for each in faces]
+    with pytest.raises(InputError, match="does not resemble its neutral_face"):
+        output_of(takes, faces, tmp_path)

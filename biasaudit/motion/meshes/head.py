@@ -35,7 +35,7 @@ class Head:
 
     def apart(self, frames: np.ndarray, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The frames' flat differences from the face with the head at rest, and the head's pose (n, 6)."""
-        laid, pose = _upright(frames, face, self.skull)
+        laid, pose = upright(frames, face, self.skull)
         moved = (laid - face.astype(np.float32)).reshape(len(frames), -1)
         return moved - moved @ self.ignored.T @ self.ignored, pose
 
@@ -44,7 +44,7 @@ def find_head(faces: Sequence[np.ndarray], frames: Sequence[np.ndarray], roundin
     """From faces (V, 3) and some frames of each, by trimmed least squares. None if the head is still."""
     pairs, skull = list(zip(frames, faces, strict=True)), np.arange(len(faces[0]))
     for _ in range(ROUNDS):
-        bending = _squared([_upright(some, face, skull)[0] - face for some, face in pairs])
+        bending = _squared([upright(some, face, skull)[0] - face for some, face in pairs])
         skull = np.sort(np.argsort(bending)[: max(round(SKULL_SHARE * len(bending)), 4)])
     movement = _squared([some - face for some, face in pairs])[skull].mean()
     rigid = movement - bending[skull].mean()
@@ -76,7 +76,7 @@ def _turning_directions(faces: Sequence[np.ndarray], rounding: float) -> np.ndar
     return np.asarray(directions[sizes > rounding * sizes[0]][:MOST_IGNORED])
 
 
-def _upright(frames: np.ndarray, face: np.ndarray, skull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def upright(frames: np.ndarray, face: np.ndarray, skull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The frames with their skull laid on the face's (Kabsch's algorithm), and the head's pose.
 
     The pose is the axis-angle vector and the translation that take the face to the frame.

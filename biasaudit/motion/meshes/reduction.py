@@ -8,13 +8,15 @@ import numpy as np
 
 from biasaudit.core.errors import InputError
 from biasaudit.motion.meshes.channels import HEAD, MeshChannels
-from biasaudit.motion.meshes.head import Head, find_head
+from biasaudit.motion.meshes.head import Head, find_head, upright
 from biasaudit.motion.meshes.vertices import LEAST_MOTION, radius
 
 SAMPLE_FRAMES, SAMPLE_VALUES = 1024, 1 << 25
 """The channels are fitted on this many frames, or on fewer of a large mesh, and on half as many slow rows."""
 SLOW_FRAMES = 25
 VALUES_AT_ONCE = 1 << 21
+FARTHEST, FRAMES_COMPARED = 0.75, 4
+"""No expression keeps the vertices this many radii from the neutral face, in a few frames from all over."""
 HELD = 0.1
 """A pattern is held, and not moved, if its spread within recordings is under this share of its size."""
 
@@ -104,6 +106,8 @@ class Reduction:
         vertices = mesh.load()
         _check_count(mesh, vertices, len(self.channels.layout.face))
         face = _face(mesh, self.shared_face)
+        if self.shared_face is None:
+            _check_same_face(mesh, vertices, face)
         values = np.full((len(vertices), len(self.channels.layout)), np.nan, np.float32)
         pose = np.full((len(vertices), 0 if self.head is None else len(HEAD)), np.nan)
         total, step = np.zeros(face.size), max(VALUES_AT_ONCE // face.size, 1)
@@ -142,6 +146,20 @@ def _check_count(mesh: Mesh, vertices: np.ndarray, count: int) -> None:
         raise InputError(
             f"{mesh.name} has {count:,} vertices, and its neutral_face has {len(mesh.neutral_face):,}. "
             "Give the same mesh at rest, with its vertices in the same order."
+        )
+
+
+def _check_same_face(mesh: Mesh, vertices: np.ndarray, face: np.ndarray) -> None:
+    """Refuse a neutral face that no turn or shift lays on the mesh. Their difference would be its shape."""
+    frames, _ = _whole(vertices, slice(None, None, max(len(vertices) // FRAMES_COMPARED, 1)))
+    if not len(frames):
+        return
+    laid, _ = upright(frames, face, np.arange(len(face)))
+    if np.sqrt(np.square(laid - face).sum(axis=2).mean(axis=1)).min() > FARTHEST * radius(face):
+        raise InputError(
+            f"{mesh.name} does not resemble its neutral_face: their radii are {radius(frames[0]):.3g} and "
+            f"{radius(face):.3g}. Give both in one unit and with the vertices in one order. If the mesh "
+            "holds displacements, add the neutral face to them."
         )
 
 
