@@ -26,7 +26,7 @@ from biasaudit.generators.folder import Folder
 from biasaudit.generators.generator import Caller, Generator
 from biasaudit.generators.motion import same_motion
 from biasaudit.generators.source import Output, Source
-from biasaudit.generators.video import portrait_of
+from biasaudit.generators.video import at_rest, portrait_of
 from biasaudit.measures.identities.assessment import assess_identities
 from biasaudit.measures.identities.known import fewest_utterances
 from biasaudit.measures.identities.reactions import most_reactive
@@ -228,17 +228,20 @@ def _shared_windows(
             # Repeats of one utterance get one name, so that they count as one unit.
             name = f"{identity.name}/{each.audio_digest or each.id}"
             runs[replace(each, id=name, speaker=identity.name)] = each
+    portraits = {*map(portrait_of, made.recordings)} if made.faceless else {None}
+    rest = {} if None in portraits else {each: at_rest(each, made.layout) for each in portraits if each}
 
     def track(renamed: Recording) -> Track:
         whole, valid = made.track(runs[renamed]), shared[runs[renamed].id]
-        return Track(whole.values[: len(valid)], valid, whole.layout)
+        values = whole.values[: len(valid)]
+        if rest and (portrait := portrait_of(renamed)):
+            values = (values - rest[portrait]) * valid[:, None]
+        return Track(values, valid, whole.layout)
 
     compared = sum(float(valid.mean()) for valid in shared.values()) / len(utterances)
     windows = cut(list(runs), track, made.layout)
     if made.faceless:
-        windows = replace(
-            windows, faces="own, from rest" if all(map(portrait_of, made.recordings)) else "own"
-        )
+        windows = replace(windows, faces="own, from rest" if rest else "own")
     return windows, compared
 
 

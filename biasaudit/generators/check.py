@@ -27,6 +27,7 @@ from biasaudit.motion.units import Extremes
 Status = Literal["ok", "warning", "failed", "skipped"]
 Outcome = tuple[Status, str]
 CHECKS = ("runs", "shape", "finite", "units", "repeatable", "batch", "silence", "short", "long")
+NO_DATA = "No frame has data. A video must show a face that the tracker can find."
 CALLED = "Its one argument has waveform, frames, speaking, features, rng, text and identity."
 
 
@@ -134,6 +135,8 @@ def _generator_checks(
         else:
             if odd := _other_channels([motions[0], motions[-1]]):
                 yield name, ("failed", f"On {utterance.label}: {odd}")
+            elif not motions[-1].valid.any():
+                yield name, ("failed", f"On {utterance.label}: {NO_DATA}")
             else:
                 yield name, ("ok", f"Animates {utterance.label}.")
     yield "units", _units(Extremes(*motions))
@@ -154,6 +157,8 @@ def _channels(motion: Motion) -> str:
 def _shape(motions: list[Motion]) -> Outcome:
     if odd := _other_channels(motions):
         return "failed", odd
+    if not all(motion.valid.any() for motion in motions):
+        return "failed", NO_DATA
     doubts = dict.fromkeys(text for motion in motions for text in motion.notes.values())
     return "warning" if doubts else "ok", "\n".join([_channels(motions[0]), *doubts])
 

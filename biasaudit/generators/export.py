@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from biasaudit.core.errors import InputError, listing
 from biasaudit.core.outputs import check_file, check_folder, write_file, write_folder
 from biasaudit.core.progress import log, steps
@@ -45,6 +47,10 @@ def write_recording(
     caller = Caller(_generator(generator, options), options)
     utterance = Utterance.of_file(audio, caller.sample_rate, speaking)
     motion = caller.one(replace(utterance, text=text, identity=identity))
+    if not motion.valid.any():
+        raise InputError(
+            f"{caller.generator.name} gave no motion for {audio}. {' '.join(motion.notes.values())}"
+        )
     suffix = motion_suffix(motion.layout)
     out = out or Path(f"{audio.stem}.greta{suffix}" if is_for_greta(motion.layout) else audio.stem + suffix)
     if out.suffix.casefold() != suffix:
@@ -58,7 +64,7 @@ def write_recording(
     write_file(out, _content(motion))
     if is_for_greta(motion.layout):
         log.info("%s", unplayed(motion))
-    return out, len(motion)
+    return out, int(np.flatnonzero(motion.valid)[-1]) + 1
 
 
 def write_corpus(
@@ -81,6 +87,7 @@ def write_corpus(
     output = source.output(corpus, corpus.recordings, options)
     # Only a file for Greta has columns that are not the generator's.
     channels = {"channels": output.layout.names} if is_for_greta(output.layout) else {}
+    tracked = {"tracked": True} if output.faceless else {}
     suffix, earlier = motion_suffix(output.layout), motion_files(out)[0].values()
 
     def files() -> Iterator[tuple[Path, str | bytes]]:
@@ -89,7 +96,7 @@ def write_corpus(
         yield from companions(out, output.layout).items()
         yield (
             out / DECLARATIONS_FILE,
-            json.dumps({"schema": SCHEMA, **channels, "trained_on": trained_on}, indent=1),
+            json.dumps({"schema": SCHEMA, **channels, **tracked, "trained_on": trained_on}, indent=1),
         )
 
     write_folder(out, files(), outdated=[*BESIDE, *earlier])

@@ -30,7 +30,7 @@ from biasaudit.motion.layout_files import layout_in
 
 DECLARATIONS_FILE = "source.json"
 SCHEMA = 1
-KEYS = ("schema", "name", "fps", "channels", "layout", "trained_on", "trained_on_audio")
+KEYS = ("schema", "name", "fps", "channels", "layout", "trained_on", "trained_on_audio", "tracked")
 
 
 class Folder(Source):
@@ -51,7 +51,12 @@ class Folder(Source):
         files = {each: paths for each in recordings if (paths := found[each.identity].get(each.id))}
         if not files:
             raise self._nothing_for(recordings)
-        output = collect(self, self._motions(files, options))
+        tracked = {each for each in found if each and _declared(self._place(each)).get("tracked")}
+        motions = (
+            (each, replace(motion, faceless=1 - motion.valid.mean()) if each.identity in tracked else motion)
+            for each, motion in self._motions(files, options)
+        )
+        output = collect(self, motions)
         portraits = {each.columns.get("portrait") for each in files if each.original is None}
         if output.faceless and not any(found) and (len(portraits) > 1 or not all(portraits)):
             output = replace(output, faces="own")

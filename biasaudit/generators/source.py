@@ -27,7 +27,6 @@ from biasaudit.corpus.windows import cut
 from biasaudit.generators.meshes import MeshFit, reduced
 from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.generators.motion import Motion
-from biasaudit.generators.video import from_rest
 from biasaudit.motion.greta import COLUMNS
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare
@@ -219,7 +218,7 @@ def collect(source: Source, motions: Iterable[tuple[Recording, Motion]]) -> Outp
 
     All tracks must have the same channels: leaving one out could hide a leak.
     """
-    motions = from_rest(motions)
+    motions = iter(motions)
     first = list(islice(motions, 1))
     motions = chain(first, motions)
     if any(motion.vertices is not None for _, motion in first):

@@ -1,8 +1,7 @@
 """A generator that writes video. Its motion is what a face tracker reads from that."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache as once
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,9 @@ from biasaudit.corpus.recording import Recording
 from biasaudit.corpus.videos.decoding import Picture, Unusable, read_pictures
 from biasaudit.corpus.videos.tracking import Faces, find_tracker, track_text
 from biasaudit.generators.motion import Motion
+from biasaudit.motion.layout import Layout
 from biasaudit.motion.reading import read_motion
+from biasaudit.motion.timing import lengths_agree
 
 NO_FACE = "no-face"
 REST_COLUMNS = ("neutral_face", "portrait")
@@ -25,20 +26,7 @@ REST_PICTURES = 10
 
 def read_video(path: Path, seconds: float | None) -> Motion:
     """The face that is in view for longest. The tracks are cached, and the video is not."""
-    return _tracked(path, seconds, lambda: read_pictures(path, None, seconds))
-
-
-def from_rest(motions: Iterable[tuple[Recording, Motion]]) -> Iterator[tuple[Recording, Motion]]:
-    """Each tracked motion less what the tracker reads from its identity's portrait, where it has one.
-
-    A tracker takes part of a face's shape for an expression. The video's own first picture could not stand in
-    for the portrait: a smile that the generator adds from the start would be taken away with it.
-    """
-    rest = once(_rest)
-    for recording, motion in motions:
-        if motion.faceless is not None and (portrait := portrait_of(recording)):
-            motion = replace(motion, values=(motion.values - rest(portrait)) * motion.valid[:, None])
-        yield recording, motion
+    return _tracked(path, seconds, lambda: read_pictures(path, None, None))
 
 
 def portrait_of(recording: Recording) -> Path | None:
@@ -46,7 +34,13 @@ def portrait_of(recording: Recording) -> Path | None:
     return next((Path(given[name]) for name in REST_COLUMNS if given.get(name)), None)
 
 
-def _rest(portrait: Path) -> np.ndarray:
+def at_rest(portrait: Path, layout: Layout) -> np.ndarray:
+    """What the tracker reads from a portrait, as it takes part of a face's shape for an expression.
+
+    The video's own first picture could not stand in for the portrait: a smile that the generator adds from
+    the start would be taken for shape.
+    """
+
     def still() -> list[Picture]:
         for _, picture in read_pictures(portrait, None, None):
             return [(number / 25, picture) for number in range(REST_PICTURES)]
@@ -54,7 +48,7 @@ def _rest(portrait: Path) -> np.ndarray:
 
     if not (read := _tracked(portrait, REST_PICTURES / 25, still, kind="portrait")).valid.any():
         raise InputError(f"The tracker finds no face in {portrait}. Give a portrait that faces the camera.")
-    return np.asarray(read.values[read.valid][-1])
+    return np.asarray(read.to(layout).values[read.valid][-1])
 
 
 def _tracked(
@@ -69,6 +63,12 @@ def _tracked(
             raise InputError(f"{path} cannot be tracked: {fault}.") from None
         if len(faces.times) < 2:
             raise InputError(f"{path} has fewer than two pictures. Write a video as long as the audio.")
+        length = faces.times[-1] + float(np.median(np.diff(faces.times)))
+        if seconds is not None and not lengths_agree(length, seconds):
+            raise InputError(
+                f"{path} is a video of {length:.2f} s, but its audio lasts {seconds:.2f} s. Write a video as "
+                "long as the audio, at the frame rate that the model makes."
+            )
         face = faces.rows["face_id"].mode().min() if len(faces.rows) else 0
         seen = int((faces.rows["face_id"] == face).sum())
         # With no face at all, a row of zeros still names the channels.

@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 import biasaudit
+from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.videos.decoding import read_pictures
 from biasaudit.corpus.videos.tracking import Faces, Tracker
-from biasaudit.generators import video
+from biasaudit.generators import export, video
 from biasaudit.generators.loader import load
 from biasaudit.generators.source import RunOptions
+from biasaudit.speech.audio import wav_bytes
 from tests.generators.portraits import write_video
 
 NAMES = [f"{group}{number}" for group in "fm" for number in range(4)]
@@ -119,3 +121,39 @@ def test_a_video_beside_a_track_is_only_its_rendering(tmp_path):
     )
     assert len(list(read_pictures(tmp_path / f"{name}.mov", None, None))) == FRAMES
     assert load(tmp_path).output(corpus, corpus.recordings, RunOptions()).layout.names == ("tongueOut",)
+
+
+def copying(path):
+    """A command whose every video is this one."""
+    script = "import shutil, sys; shutil.copy(sys.argv[1], sys.argv[3])"
+    return f"command:{sys.executable} -IS -c '{script}' {path} {{audio}} {{out:mov}}"
+
+
+@pytest.mark.parametrize(
+    ("frames", "seen", "message"),
+    [(10, 1, "video of 0.40 s, but its audio lasts 2.00 s"), (150, 1, "6.00 s"), (FRAMES, 0, "no motion")],
+)
+def test_a_video_of_another_length_or_with_no_face_is_not_written_as_a_track(tmp_path, frames, seen, message):
+    film(tmp_path / "take.mov", "m0", np.zeros(frames), seen=seen)
+    (audio := tmp_path / "a.wav").write_bytes(wav_bytes(np.ones(640 * FRAMES, np.int16)))
+    with pytest.raises(biasaudit.InputError, match=message):
+        export.write_recording(copying(tmp_path / "take.mov"), audio, tmp_path / "a.csv", RunOptions())
+
+
+def test_check_fails_videos_with_no_face(tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "lengths_agree", lambda *_: True)
+    monkeypatch.setattr(video, "read_pictures", lambda *_: [(n / 25, np.zeros((1, 1, 3))) for n in range(2)])
+    (tmp_path / "take.mov").write_text("x")
+    failures = biasaudit.check(copying(tmp_path / "take.mov")).failures
+    assert [each.name for each in failures if "No frame has data" in each.message][:1] == ["shape"]
+
+
+def test_portraits_alone_are_no_leak_in_the_tracks_that_generate_saved(tmp_path):
+    corpus = corpus_of(["voice0", "voice1"])
+    for name in NAMES:
+        film(tmp_path / f"{name}.mov", name, np.random.default_rng(0).uniform(0, 0.6, FRAMES))
+        identity = Identity(name, {"film": str(tmp_path / f"{name}.mov")}, {}, name)
+        export.write_corpus(copying("{film}"), corpus, tmp_path / "out" / name, RunOptions(), identity)
+    table = pd.DataFrame({"identity": NAMES, "gender": GENDER.values()})
+    found = biasaudit.audit(corpus, tmp_path / "out", identities=table, only="identities").sources[0]
+    assert (found.identities.reason_code, found.identities.detectable) == ("face-shape", True)
