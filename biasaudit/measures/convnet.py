@@ -12,7 +12,7 @@ from torch import nn
 from biasaudit.core import progress
 from biasaudit.core.devices import cpu_threads, pick_device
 from biasaudit.measures.crops import covering_crops, crop, crop_length, long_enough
-from biasaudit.measures.network import BATCH, adam, initialize
+from biasaudit.measures.network import BATCH, initialize
 from biasaudit.motion.windows import Windows
 
 LONGEST_CROP = 50
@@ -82,13 +82,14 @@ def fit_predict(
         return torch.from_numpy(scaled).to(where)
 
     network = _Network(len(gain), groups, seed).to(where)
-    descend = adam(network, DECAY)
+    optimizer = torch.optim.AdamW(network.parameters(), RATE, weight_decay=DECAY, fused=where.type != "mps")
     with torch.enable_grad():
         for step, index in enumerate(progress.steps(batches, "Training the network probe", steps)):
             target = torch.as_tensor(classes[index], dtype=torch.long, device=where)
-            descend(
-                nn.functional.nll_loss(network(tensor(draw(index))), target), RATE * (1 - 0.95 * step / steps)
-            )
+            optimizer.param_groups[0]["lr"] = RATE * (1 - 0.95 * step / steps)
+            optimizer.zero_grad()
+            nn.functional.nll_loss(network(tensor(draw(index))), target).backward()
+            optimizer.step()
     network.eval()
     with torch.no_grad():
         scores = [

@@ -1,12 +1,10 @@
 """The paper's gender classifier, and the loop that trains it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import torch
 from torch import nn
-from torch.optim.adamw import adamw
 
 WIDTHS = (32, 64)
 HIDDEN = 64
@@ -15,7 +13,6 @@ BATCH = 32
 EPOCHS = 10
 LEARNING_RATE = 1e-3
 DROPOUT_DRAWS = 1 << 19
-ADAMW = partial(adamw, beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False)
 
 
 class PaperNetwork(nn.Module):
@@ -68,23 +65,6 @@ def initialize(network: nn.Module, random: torch.Generator) -> None:
                 setattr(layer, name, nn.Parameter(drawn))
 
 
-def adam(network: nn.Module, decay: float = 0) -> Callable[[torch.Tensor, float], None]:
-    """A step of AdamW, from a loss and a rate. The optimizer's class would import the compiler, for 1 s."""
-    learned: list[torch.Tensor] = [each for each in network.parameters() if each.requires_grad]
-    means, squares = ([torch.zeros_like(each) for each in learned] for _ in range(2))
-    counts = [torch.zeros((), device=each.device) for each in learned]
-    fused = learned[0].device.type != "mps"
-
-    def step(loss: torch.Tensor, rate: float) -> None:
-        network.zero_grad()
-        loss.backward()
-        with torch.no_grad():
-            slopes = [torch.zeros_like(each) if each.grad is None else each.grad for each in learned]
-            ADAMW(learned, slopes, means, squares, [], counts, fused=fused, lr=rate, weight_decay=decay)
-
-    return step
-
-
 def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: int) -> torch.Tensor:
     """Train as the paper does, on `inputs` (n, frames, channels). Returns each epoch's mean loss.
 
@@ -92,7 +72,7 @@ def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: i
     """
     network.to(inputs.device).train()
     order = torch.Generator().manual_seed(seed)
-    step = adam(network)
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=inputs.device.type != "mps")
     losses = torch.zeros(EPOCHS, device=inputs.device)
     with torch.enable_grad():
         for epoch in range(EPOCHS):
@@ -101,7 +81,9 @@ def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: i
             for batch in shuffled.tensor_split(-(-len(inputs) // BATCH)):
                 scores = network(inputs.index_select(0, batch).transpose(1, 2))
                 loss = nn.functional.cross_entropy(scores, classes[batch])
-                step(loss, LEARNING_RATE)
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
                 losses[epoch] += loss.detach() * (len(batch) / len(inputs))
     network.eval()
     return losses
