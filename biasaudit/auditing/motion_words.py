@@ -138,9 +138,8 @@ def _fit(fit: SpeechFit) -> str:
         return "It takes at least three speakers to tell whether motion follows speech."
     if fit.state == "blind":
         return (
-            f"Over {fit.speakers} speakers, no channel fits its own audio notably better than another "
-            "recording's, in value or in speed, at any lag up to 1 s: every correlation is under "
-            f"{max(fit.bound, 0.01):.2f}."
+            "No channel fits its own audio notably better than another recording's, in value or in speed, "
+            f"at any lag up to 1 s: every correlation is under {max(fit.bound, 0.01):.2f}."
         )
     return (
         f"No fit to the speech was shown, but {fit.speakers} speakers with this much audio are too few to "

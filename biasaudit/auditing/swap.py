@@ -149,8 +149,9 @@ def hollow_pass(output: Output, swap: Swap | None, seed: int) -> Iterator[Findin
     units = low if swap.unit == "speaker" else replace(low, speaker=low.recording)
     for found in motion_findings(remember(quality, units, {}, seed=seed)):
         if found.severity == "blocking":
-            seen = found.seen.replace("speakers", f"{swap.unit}s")
-            yield found.model_copy(update={"seen": f"{seen} That is the output for the changed voices."})
+            yield found.model_copy(
+                update={"seen": f"{found.seen} That is the output for the changed voices."}
+            )
 
 
 def swap_findings(output: Output, swap: Swap | None) -> Iterator[Finding]:

@@ -230,7 +230,7 @@ def test_motion_that_ignores_the_one_voice_does_not_open_the_gate(wavs, tmp_path
 
     shutil.copytree(wavs, tmp_path / "narrator")
     [failure] = biasaudit.audit(tmp_path, [noise, lips], only="swap").gate_failures()
-    assert failure.startswith(f"noise: speech-blind-motion. Over {SPEAKERS} utterances")
+    assert failure.startswith("noise: speech-blind-motion. No channel fits")
 
 
 def test_speech_that_cannot_be_converted_is_counted_and_never_passes(wavs, tmp_path):
