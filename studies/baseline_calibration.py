@@ -13,7 +13,7 @@ from itertools import permutations
 
 import numpy as np
 
-from biasaudit.auditing.baseline import Reading, verdict_change
+from biasaudit.auditing.baseline import ScoredVerdict, verdict_change
 from biasaudit.measures.leakage.assessment import assess
 from biasaudit.measures.leakage.probing import Probing
 from biasaudit.measures.leakage.sample import Sample
@@ -25,29 +25,29 @@ CASES = [(12, 12, 0.5, 0.0), (12, 12, 0.5, 1.0), (24, 3, 0.0, 0.7), (24, 12, 0.5
 """Speakers, their windows, the spread of personal styles, and the gap between the groups in one column."""
 WORSE = 1.2
 """What a changed generator adds to that gap."""
-Run = Callable[[np.ndarray, int, float, np.random.Generator], Reading]
+Run = Callable[[np.ndarray, int, float, np.random.Generator], ScoredVerdict]
 
 
-def by_labels(styles: np.ndarray, windows: int, gap: float, rng: np.random.Generator) -> Reading:
+def by_labels(styles: np.ndarray, windows: int, gap: float, rng: np.random.Generator) -> ScoredVerdict:
     speaker = np.repeat(np.arange(len(styles)), windows)
     rows = styles[speaker] + rng.normal(size=(len(speaker), COLUMNS))
     rows[:, 0] += gap * (speaker % 2)
     labels = {str(each): "ab"[each % 2] for each in range(len(styles))}
     found = assess(Sample(rows, speaker.astype(str)), labels, Probing(shuffles=399))
     scores = {group: {s: v for s, v in found.scores.items() if labels[s] == group} for group in "ab"}
-    return Reading(found.leakage, scores, gated=True)
+    return ScoredVerdict(found.leakage, scores, gated=True)
 
 
-def by_swap(styles: np.ndarray, windows: int, gap: float, rng: np.random.Generator) -> Reading:
+def by_swap(styles: np.ndarray, windows: int, gap: float, rng: np.random.Generator) -> ScoredVerdict:
     """The generator's randomness is new in each voice."""
     speaker = np.repeat(np.arange(len(styles)), windows)
     voices = styles[speaker] + rng.normal(size=(2, len(speaker), COLUMNS))
     voices[0, :, 0] += gap * 0.6
     found = assess_pairs(voices, speaker)
-    return Reading(found, {"": found.scores}, gated=True)
+    return ScoredVerdict(found, {"": found.scores}, gated=True)
 
 
-def fails(before: Reading, after: Reading) -> bool:
+def fails(before: ScoredVerdict, after: ScoredVerdict) -> bool:
     return verdict_change("", "", before, after, TESTS).leaks == "more"
 
 

@@ -258,7 +258,8 @@ def main() -> None:
         "Python (s)",
         "Memory (MB)",
     ]
-    head += ["Other (s)", "CPU (s)", "Memory (MB)"] * bool(against)
+    if against:
+        head += ["Other (s)", "CPU (s)", "Memory (MB)"]
     print(f"| {' | '.join(head)} |\n{'|---' * len(head)}|")
     failures = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -23,7 +23,7 @@ OTHER_RELEASE = NotApplicable(
 UNPAIRED = NotApplicable(not_applicable="The audits have no scores of the same speakers and groups.")
 
 
-class Reading(NamedTuple):
+class ScoredVerdict(NamedTuple):
     """A verdict, with the scores by which it is paired."""
 
     found: Leakage | Swap
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
     gated: bool
 
 
-Readings = Mapping[tuple[str, str], Reading]
+Readings = Mapping[tuple[str, str], ScoredVerdict]
 """By source and question."""
 
 
@@ -100,16 +100,21 @@ def _readings(audit: AuditResult) -> Readings:
     readings = {}
     for source in audit.sources:
         for each in source.attributes if audit.labelled else ():
-            readings[source.name, each.attribute] = Reading(each.leakage, each.scores, source.gated)
+            readings[source.name, each.attribute] = ScoredVerdict(each.leakage, each.scores, source.gated)
         if swap := source.swap:
-            readings[source.name, SWAP] = Reading(
+            readings[source.name, SWAP] = ScoredVerdict(
                 swap, {swap.unit: swap.scores} if swap.scores else {}, source.gated
             )
     return readings
 
 
 def verdict_change(
-    source: str, question: str, old: Reading, new: Reading, tests: int, obstacle: NotApplicable | None = None
+    source: str,
+    question: str,
+    old: ScoredVerdict,
+    new: ScoredVerdict,
+    tests: int,
+    obstacle: NotApplicable | None = None,
 ) -> VerdictChange:
     found = obstacle or shift(old.scores, new.scores, tests=tests) or UNPAIRED
     leaks: Direction | None = None

@@ -24,7 +24,7 @@ __all__ = ["Corpus", "Labels", "Recording"]
 
 
 @dataclass(frozen=True)
-class Panel:
+class StandardPanel:
     """The standard voices that a corpus was read from."""
 
     version: int
@@ -42,7 +42,7 @@ class Corpus:
     """The label columns that the notes cover."""
     reading_notes: tuple[Note, ...] = ()
     """What reading found that the recordings do not show."""
-    panel: Panel | None = None
+    panel: StandardPanel | None = None
 
     def __repr__(self) -> str:
         kind = "simulated " if self.simulated else ""

@@ -19,7 +19,7 @@ from biasaudit.core.parallel import each
 from biasaudit.core.progress import log
 from biasaudit.core.results import Note
 from biasaudit.corpus import checks, standard_voices
-from biasaudit.corpus.corpus import Corpus, Panel, in_order
+from biasaudit.corpus.corpus import Corpus, StandardPanel, in_order
 from biasaudit.corpus.recording import AudioFacts, Recording, TrackFile
 from biasaudit.motion.layout_files import LayoutLike, declare
 from biasaudit.motion.meshes.vertices import read_neutral_face
@@ -107,7 +107,7 @@ def read_manifest(
     panel = None
     if path.name == "manifest.csv" and (path.parent / standard_voices.MARKER).is_file():
         if labels is None and (version := standard_voices.version_in(path.parent)):
-            panel = Panel(version, in_order(recordings))
+            panel = StandardPanel(version, in_order(recordings))
         else:
             notes.append(Note(code="edited-panel", text=EDITED_PANEL, count=len(recordings)))
     for note in notes:

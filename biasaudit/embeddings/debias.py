@@ -91,7 +91,7 @@ def build(
         raise InputError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}. --tpe adds TPE.")
     steps = {name: STEPS[name]() for name in (method, "tpe")[: 1 + tpe]}
     places = {
-        f"{'tpe__' * (name == 'tpe')}{parameter}": (step, parameter)
+        (f"tpe__{parameter}" if name == "tpe" else parameter): (step, parameter)
         for name, step in steps.items()
         for parameter in step.get_params()
     }

@@ -32,7 +32,7 @@ class GroupRates(Frozen):
     """Both at the threshold that gives the target over all pairs."""
 
 
-class Contrast(Frozen):
+class GroupContrast(Frozen):
     """One group against another, at one target FPR."""
 
     group: str
@@ -49,7 +49,7 @@ class OperatingPoint(Frozen):
     """The least cosine, or the greatest distance, that counts as a match."""
     tpr: Measured
     groups: tuple[GroupRates, ...]
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[GroupContrast, ...]
 
 
 class Verification(Frozen):
@@ -95,7 +95,7 @@ class Entanglement(Frozen):
     tpr_only: Measured
 
 
-class View(Frozen):
+class DescriptorMap(Frozen):
     """A 2-D UMAP of one descriptor from each of a sample of identities, in no order of the input's."""
 
     points: tuple[tuple[float, float], ...]
@@ -111,7 +111,7 @@ class Stage(Frozen):
     leakage: Leakage
     verification: Verification
     entanglement: Entanglement
-    view: View | NotApplicable
+    view: DescriptorMap | NotApplicable
 
 
 class GroupCount(Frozen):

@@ -14,7 +14,7 @@ from biasaudit.core.results import NotApplicable, provenance
 from biasaudit.embeddings.descriptors import UNLABELLED, Descriptors
 from biasaudit.embeddings.findings import findings
 from biasaudit.embeddings.reading import as_descriptors
-from biasaudit.embeddings.results import EmbeddingsResult, GroupCount, Similarity, Stage, View
+from biasaudit.embeddings.results import DescriptorMap, EmbeddingsResult, GroupCount, Similarity, Stage
 from biasaudit.embeddings.verification import verify
 from biasaudit.measures.leakage.assessment import check_margin
 from biasaudit.measures.umap_layout import embed, umap_ready
@@ -112,7 +112,7 @@ def group_counts(data: Descriptors) -> tuple[GroupCount, ...]:
     )
 
 
-def _view(data: Descriptors, seed: int) -> View | NotApplicable:
+def _view(data: Descriptors, seed: int) -> DescriptorMap | NotApplicable:
     """One row for each identity, so that clusters are not people and no two points can be linked."""
     if data.identities < FEWEST_IN_VIEW:
         return NotApplicable(not_applicable=f"a view needs {FEWEST_IN_VIEW} identities")
@@ -122,7 +122,7 @@ def _view(data: Descriptors, seed: int) -> View | NotApplicable:
     rows = rng.permutation(one_each)[:POINTS_IN_VIEW]
     points = np.asarray(embed(data.values[rows], 2, seed), float).round(2)
     order = np.lexsort(points.T)
-    return View(
+    return DescriptorMap(
         points=tuple(map(tuple, points[order].tolist())),
         groups=tuple(data.groups[group] for group in data.group[rows][order]),
     )

@@ -12,8 +12,8 @@ from biasaudit.core.results import Estimate, NotApplicable
 from biasaudit.embeddings.descriptors import Descriptors
 from biasaudit.embeddings.pairs import GENUINE, IMPOSTOR, Pairs
 from biasaudit.embeddings.results import (
-    Contrast,
     Curve,
+    GroupContrast,
     GroupRates,
     Measured,
     OperatingPoint,
@@ -209,7 +209,7 @@ def verify(data: Descriptors, similarity: Similarity = "cosine") -> Verification
         }
         reference = _reference(scopes)
         contrasts = [
-            Contrast(
+            GroupContrast(
                 group=name,
                 reference=reference,
                 tpr_gap=difference(groups[name].tpr, groups[reference].tpr),

@@ -30,7 +30,7 @@ FEWEST_EVENTS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class PriceContext:
     """What the parts of one treated generator share."""
 
     windows: Windows
@@ -52,7 +52,7 @@ class Comparison:
         return BeforeAndAfter(old, new, self.group)
 
 
-def part_prices(comparison: Comparison, after: Windows) -> Iterator[PartPrice]:
+def part_prices(comparison: PriceContext, after: Windows) -> Iterator[PartPrice]:
     """A price for each part that moves, before or after."""
     before, valid = comparison.windows, comparison.windows.valid
     old, new = before.read() / before.layout.units, after.read() / before.layout.units
@@ -66,7 +66,7 @@ def part_prices(comparison: Comparison, after: Windows) -> Iterator[PartPrice]:
 
 
 def _part_price(
-    comparison: Comparison, part: Part, layout: Layout, old: np.ndarray, new: np.ndarray
+    comparison: PriceContext, part: Part, layout: Layout, old: np.ndarray, new: np.ndarray
 ) -> PartPrice:
     """`old` and `new` hold the frames of the part's channels, in common units."""
     valid = comparison.windows.valid
@@ -103,7 +103,7 @@ def acceleration(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
     return frames.mean(np.abs(bend), known)
 
 
-def _outside_range(comparison: Comparison, layout: Layout, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+def _outside_range(comparison: PriceContext, layout: Layout, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Each window's share of frames in which a channel leaves the range of the untreated motion.
 
     Weights add up on a face, so their sum must stay in its range too. What the generator itself made from
@@ -123,7 +123,7 @@ def _outside_range(comparison: Comparison, layout: Layout, old: np.ndarray, new:
 
 
 def _events(
-    comparison: Comparison, old: np.ndarray, new: np.ndarray, *, pooled: bool
+    comparison: PriceContext, old: np.ndarray, new: np.ndarray, *, pooled: bool
 ) -> tuple[float | None, bool]:
     """The share of brief events that is kept, and whether too many are lost.
 
@@ -159,7 +159,7 @@ def _onsets(values: np.ndarray, valid: np.ndarray, height: np.ndarray) -> np.nda
     return onsets
 
 
-def _expressiveness(comparison: Comparison, old: np.ndarray, new: np.ndarray) -> BeforeAndAfter:
+def _expressiveness(comparison: PriceContext, old: np.ndarray, new: np.ndarray) -> BeforeAndAfter:
     """How much one speaker's windows differ from each other, in each channel's level and amount of motion.
 
     A level or an amount in which the groups differ by more than that is the leak itself, and is left out.

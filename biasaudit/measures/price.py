@@ -15,7 +15,7 @@ from biasaudit.measures import frames
 from biasaudit.measures.bones import bone_errors
 from biasaudit.measures.lip_reading import read_lips
 from biasaudit.measures.losses import BeforeAndAfter
-from biasaudit.measures.part_prices import Comparison, acceleration, part_prices
+from biasaudit.measures.part_prices import PriceContext, acceleration, part_prices
 from biasaudit.measures.quality import quality, sample_windows
 from biasaudit.measures.results import LEAST_KEPT, Flaw, Price, Quality, SpeechFit, share_kept
 from biasaudit.motion.angles import in_angles
@@ -58,7 +58,7 @@ def price(
     group = label[chosen][np.unique(before.speaker, return_index=True)[1]]
     lips_read = share_kept(lips.get("lip_reading"), CHANCE["lip_reading"]) is not None
     person = np.unique(person[chosen], return_inverse=True)[1]
-    parts = tuple(part_prices(Comparison(before, person, group, regenerated, lips_read), after))
+    parts = tuple(part_prices(PriceContext(before, person, group, regenerated, lips_read), after))
     flaws.update(flaw for part in parts for flaw in part.flaws)
 
     old, new = (quality(each, {}, seed=seed) for each in (before, after))

@@ -45,7 +45,7 @@ def standard_build(joints: Sequence[Joint]) -> tuple[Joint, ...]:
     lengths = _LENGTHS | {_SPINE: _SPINE_LENGTH / max(vertebrae, 1)}
 
     def rebuilt(joint: Joint) -> Joint:
-        offset = np.array(joint.offset) * (joint.parent is not None)
+        offset = np.zeros(3) if joint.parent is None else np.array(joint.offset)
         direction = np.sign(offset) * (np.abs(offset) > np.linalg.norm(offset) / 2)
         matches = (length for words, length in lengths.items() if re.search(words, joint.name.casefold()))
         offset = direction / max(np.linalg.norm(direction), 1) * next(matches, _OTHER_LENGTH)

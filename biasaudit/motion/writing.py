@@ -86,7 +86,7 @@ def _table(values: np.ndarray, valid: np.ndarray, layout: Layout) -> str:
     """`time` and the channels. Frames without data are empty."""
     text = io.StringIO()
     # A spreadsheet would run a name that starts like a formula.
-    names = ["'" * name.startswith(("=", "+", "-", "@")) + name for name in layout.names]
+    names = [f"'{name}" if name.startswith(("=", "+", "-", "@")) else name for name in layout.names]
     csv.writer(text, lineterminator="\n").writerow(["time", *names])
     for frame, row in enumerate(values.astype(np.float32).astype(str)):
         text.write(",".join([f"{frame / FPS:.2f}", *(row if valid[frame] else [""] * len(row))]) + "\n")

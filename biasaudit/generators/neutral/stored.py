@@ -42,7 +42,7 @@ OWN_FILES = (DESCRIPTION, ARRAYS, f"{MODEL}/*", "layout.toml", "layout.json")
 REMEDY = "Copy the whole folder again, or neutralize the generator again."
 
 
-class Reading(Frozen):
+class SavedOptions(Frozen):
     """What `--layout`, `--fps` and `--sample-rate` said of the generator."""
 
     layout: str | None = Field(default=None, pattern=r"^(layout\.(toml|json)|[\w-]+)$")
@@ -64,7 +64,7 @@ class Stored(Frozen):
     fingerprint: str | None
     treatment: Treatment
     fitted_speakers: int
-    reading: Reading | None = None
+    reading: SavedOptions | None = None
     """None in versions 1 and 2."""
     layout: Layout | None = None
     """That of the motion which the treatment was fitted to, if it was."""
@@ -114,7 +114,7 @@ def write(
         fields |= {"layout": fitted.layout, "arrays": hashlib.sha256(arrays).hexdigest()}
     if options:
         name, content = _layout_file(options.layout)
-        fields["reading"] = Reading(layout=name, fps=options.fps, sample_rate=options.sample_rate)
+        fields["reading"] = SavedOptions(layout=name, fps=options.fps, sample_rate=options.sample_rate)
         if name and content:
             files[folder / name] = content
     stored = described.model_copy(update=fields)
@@ -137,7 +137,7 @@ def _layout_file(layout: LayoutLike | None) -> tuple[str | None, str | bytes | N
 
 def run_options(stored: Stored, folder: Path) -> RunOptions:
     """How the generator was run when it was treated."""
-    reading = stored.reading or Reading()
+    reading = stored.reading or SavedOptions()
     is_file = reading.layout and "." in reading.layout
     return RunOptions(
         speech_model=stored.speech_model,

@@ -21,7 +21,7 @@ def correlations(windows: Windows) -> np.ndarray:
     count = min(channels, MOST_CHANNELS)
     summing = np.eye(count, dtype=np.float32)[np.arange(channels) % count]
     first, second = np.triu_indices(count, 1)
-    found = [np.zeros((0, len(first) + count * (count < channels)), np.float32)]
+    found = [np.zeros((0, len(first) + (count if count < channels else 0)), np.float32)]
     for values, valid in windows.blocks():
         scores, within = standardized(values, valid)[2], values[:, 0, :0]
         if count < channels:

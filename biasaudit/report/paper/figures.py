@@ -38,7 +38,7 @@ class PrintFigure:
     draw: Callable[["Axes"], None]
 
 
-class Row(NamedTuple):
+class ForestRow(NamedTuple):
     """A label, with an interval under it unless it is a heading."""
 
     text: str
@@ -59,7 +59,7 @@ def _verdicts(result: AuditResult) -> Iterator[PrintFigure]:
         value = percent(estimate.value) if estimate else "not measured"
         text = f"{name}: {found.verdict}{_blocked(result, source)} ({value})"
         band = (found.chance, found.chance + found.margin)
-        rows.append(Row(text, estimate, VERDICT_MARKS[found.verdict], band))
+        rows.append(ForestRow(text, estimate, VERDICT_MARKS[found.verdict], band))
 
     def draw(axes: "Axes") -> None:
         _draw_rows(rows, "Balanced accuracy of the best probe", axes)
@@ -98,9 +98,9 @@ def _sizes(
 ) -> Iterator[PrintFigure]:
     rows = []
     for name, effects in located:
-        rows.append(Row(name))
+        rows.append(ForestRow(name))
         rows += [
-            Row(each.words, size_of(each), _filled(each.significant))
+            ForestRow(each.words, size_of(each), _filled(each.significant))
             for each in effects[: min(max(MOST_EFFECTS // len(located), 2), 6)]
         ]
 
@@ -143,15 +143,15 @@ def _lines(text: str, letters: int = LETTERS) -> list[str]:
     return textwrap.wrap(text, letters) or [""]
 
 
-def _room(row: Row) -> float:
+def _room(row: ForestRow) -> float:
     return LINE * (len(_lines(row.text)) - 1) + (ROW if row.estimate else 1.5 * LINE)
 
 
-def _height(rows: Sequence[Row]) -> float:
+def _height(rows: Sequence[ForestRow]) -> float:
     return 0.45 + sum(map(_room, rows))
 
 
-def _draw_rows(rows: Sequence[Row], title: str, axes: "Axes") -> None:
+def _draw_rows(rows: Sequence[ForestRow], title: str, axes: "Axes") -> None:
     """Labels stand above their intervals, so that both have the column's whole width. y is in inches."""
     top = 0.0
     for row in rows:

@@ -56,8 +56,9 @@ def _corpus(result: AuditResult) -> Sentences:
     if result.simulated:
         yield SIMULATED
     corpus, made = result.corpus, generators(result)
-    subjects = ["the recorded behavior"] * (len(made) < len(result.sources))
-    subjects += [f"the motion generated from speech by {joined(each.name for each in made)}"] * bool(made)
+    subjects = ["the recorded behavior"] if len(made) < len(result.sources) else []
+    if made:
+        subjects.append(f"the motion generated from speech by {joined(each.name for each in made)}")
     yield cited(
         f"We audited {' and '.join(subjects)} with biasaudit {result.provenance.versions['biasaudit']}, "
         f"using seed {result.provenance.seed}.",
@@ -78,7 +79,8 @@ def _corpus(result: AuditResult) -> Sentences:
         yield f"The audio was capped at {cap:g} minutes of whole recordings, taken evenly from the speakers."
     for labels in corpus.labels if result.labelled else ():
         sizes = [f"{size} {group}" for group, size in labels.groups.items()]
-        sizes += [f"{len(labels.missing)} unlabelled"] * bool(labels.missing)
+        if labels.missing:
+            sizes.append(f"{len(labels.missing)} unlabelled")
         yield f"By its labels of {labels.attribute}, there were {joined(sizes)} speakers."
 
 
@@ -92,7 +94,8 @@ def _trained(result: AuditResult) -> Sentences:
             )
             keys = [key for part, key in SPEECH_MODELS.items() if part in record.speech_model.casefold()]
             if record.name in ("facegen", "fairgendergen"):
-                text += f", as a {'reduced ' * is_reduced(source)}reimplementation of the published model"
+                kind = "reduced reimplementation" if is_reduced(source) else "reimplementation"
+                text += f", as a {kind} of the published model"
                 keys.append("delbosc2024")
             elif is_reduced(source):
                 text += ", at a reduced size"
