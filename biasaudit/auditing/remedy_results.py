@@ -97,9 +97,8 @@ def decide(gains: Sequence[Gain], price: Price | None, verdicts: Sequence[Verdic
     if any(gain.rose for gain in counted):
         return "harms", "raises-leak"
     if price and not leaks and {*verdicts} == {"pass"}:
-        return "passes", "leak-gone" if any(
-            gain.verdicts[0] == "leak" for gain in counted
-        ) else "no-leak-before"
+        leaked = any(gain.verdicts[0] == "leak" for gain in deciding(gains))
+        return "passes", "leak-gone" if leaked else "no-leak-before"
     if any(gain.fell for gain in deciding(gains)):
         return "lessens", "leak-remains" if leaks else "leak-not-ruled-out"
     if leaks:

@@ -41,7 +41,10 @@ def conclusion(result: AuditResult) -> list[str]:
     groups = sorted(alike.values(), key=lambda sources: _gravity(_gravest_first(result, sources[0])[0]))
     sentences = [each for sources in groups for each in _sentences(result, sources[0], motion_of(*sources))]
     scopes = [words.scope for source in judged(result) for words in verdicts_on(result, source)]
-    scopes += [each for source in judged(result) for each in identity_scope(result, source)]
+    no_success = {each.source for each in result.remedies if each.original and each.outcome != "passes"}
+    for source in judged(result):
+        if source.name not in no_success:  # Its scope would speak of a pass that the claim does not grant.
+            scopes += identity_scope(result, source)
     return [*sentences, *treated.values(), *filter(None, dict.fromkeys(scopes))]
 
 

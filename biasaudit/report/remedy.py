@@ -15,7 +15,7 @@ from biasaudit.report.wording import counted, joined, number, percent
 
 CLAIMS = {
     "leak-gone": "With {treatment}, {original} goes from a leak to a pass{where}.",
-    "no-leak-before": "With {treatment}, {original} passes{where}. No leak had been shown without it.",
+    "no-leak-before": "With {treatment}, {original} passes{where}. That test had shown no leak before.",
     "leak-not-ruled-out": "With {treatment}, {what} is read less well from {original}, but a leak is not "
     "ruled out.",
     "leak-remains": "With {treatment}, {what} is read less well from {original}, but a leak remains.",
@@ -42,6 +42,8 @@ BY_CONSTRUCTION = (
     "Behind this treatment a generator hears nearly the same audio for a high voice and a low one, so it may "
     "pass the voice swap by construction."
 )
+IN_CLAIM = {"spoils-motion": "treatment-spoils-motion", "raises-leak": "treatment-raises-leak"}
+"""The finding that a claim already states, by the reason's code."""
 CHANGE = Column("Change (points)", 1)
 
 
@@ -66,6 +68,8 @@ def evidence(result: AuditResult, remedy: Remedy) -> str:
 def next_step(result: AuditResult) -> str:
     """What the remedy with the worst outcome calls for."""
     remedy = max(result.remedies, key=lambda each: get_args(Outcome).index(each.outcome))
+    if remedy.outcome == "passes" and _lips_unread(remedy.price):
+        return "Lip reading was not measured, so watch the treated lips before you use --save-neutralized."
     if remedy.outcome == "passes":
         return "Watch the treated motion, and keep the treated generator with --save-neutralized."
     if remedy.outcome == "harms":
@@ -78,6 +82,14 @@ def next_step(result: AuditResult) -> str:
         return "See where the treated motion still leaks, and change the generator there."
     step = next((words.step for words in verdicts if words.step), "Audit it on more speakers.")
     return f"Settle the verdict on {remedy.source}. {step}"
+
+
+def in_claim(result: AuditResult, finding: Finding) -> bool:
+    """Whether a text that has the remedy's claim would say this finding twice."""
+    return any(
+        each.original and each.source == finding.source and IN_CLAIM.get(each.reason_code) == finding.code
+        for each in result.remedies
+    )
 
 
 def worded(result: AuditResult, finding: Finding) -> Finding:
@@ -258,6 +270,10 @@ def _judged_anew(result: AuditResult, remedy: Remedy) -> bool:
         own = {each.attribute: each.leakage.balanced_accuracy for each in source.attributes}
         own[SWAP] = source.swap.balanced_accuracy if source.swap else None
     return any(own.get(gain.question) not in (None, gain.accuracies[0]) for gain in remedy.gains)
+
+
+def _lips_unread(price: Price | None) -> bool:
+    return price is not None and not price.lip_reading and any(each.part == "mouth" for each in price.parts)
 
 
 def _flaws(price: Price) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from biasaudit.auditing.results import RESTATED, AuditResult
+from biasaudit.report import remedy
 from biasaudit.report.changes import change_lines
 from biasaudit.report.conclusion import conclusion, next_step
 from biasaudit.report.sources import blockers, label, speaker_nouns, verdicts_on
@@ -25,10 +26,10 @@ def summary(result: AuditResult) -> str:
 
 
 def _findings(result: AuditResult) -> Iterator[str]:
-    """Each once, however many sources have it. Those that restate a verdict are in the table."""
+    """Each once, however many sources have it. The table and the conclusion say those that are left out."""
     owners: dict[tuple[str, str], list[str]] = {}
     for each in result.findings:
-        if each.code not in RESTATED:
+        if each.code not in RESTATED and not remedy.in_claim(result, each):
             owners.setdefault((each.code, each.seen), []).append(each.source or "corpus")
     for (code, seen), names in owners.items():
         yield f"[{code}] {joined(names)}: {seen}"

@@ -13,8 +13,10 @@ from biasaudit.core.results import Estimate
 from biasaudit.generators.models.record import TrainingRecord
 from biasaudit.generators.neutral.treatments import TREATMENTS
 from biasaudit.measures.leakage.results import Difference
-from biasaudit.measures.results import Flaw, Price
+from biasaudit.measures.results import Flaw, PartPrice, Price
+from biasaudit.report.paper.results import results
 from biasaudit.report.remedy import CLAIMS, FLAWS, claim, evidence, next_step, published, worded
+from biasaudit.report.terminal import summary
 from tests.report import made_up
 
 
@@ -33,6 +35,10 @@ def price(*flaws, fit=0.5):
     ("gains", "decided"),
     [
         ([gain(0.8, 0.52, ("leak", "pass"))], ("passes", "leak-gone")),
+        (
+            [gain(0.55, 0.5, ("inconclusive", "pass")), gain(1, 0.55, ("leak", "inconclusive"), SWAP)],
+            ("passes", "no-leak-before"),
+        ),
         ([gain(0.9, 0.65, ("leak", "inconclusive"))], ("lessens", "leak-not-ruled-out")),
         ([gain(0.9, 0.65, ("leak", "leak"))], ("lessens", "leak-remains")),
         ([gain(0.6, 0.83, ("inconclusive", "inconclusive"))], ("harms", "raises-leak")),
@@ -77,6 +83,31 @@ def test_only_a_pass_is_a_success_and_nothing_is_kept_more_than_whole(old, new, 
     findings = [worded(result, each) for each in remedy.findings()]
     assert any(each.severity == "blocking" for each in findings) == (outcome == "harms")
     assert all(each.seen and each.matters and each.remedy for each in findings)
+
+
+def treated(paid):
+    gains = (gain(0.8, 0.5, ("leak", "pass")),)
+    outcome, reason = decide(gains, paid, ["pass"])
+    named = {"source": "new", "original": "old", "treatment": TREATMENTS["voice"], "fitted_speakers": 0}
+    remedy = Remedy(**named, outcome=outcome, reason_code=reason, gains=gains, price=paid)
+    result = made_up.bare(made_up.source("old", "leak"), made_up.source("new", "pass"), remedies=(remedy,))
+    return result.model_copy(update={"findings": tuple(worded(result, each) for each in remedy.findings())})
+
+
+def test_a_flaw_is_said_once_and_no_pass_is_spoken_of_after_it():
+    result = treated(price("closures"))
+    for text in (summary(result), " ".join(map(str, results(result)))):
+        assert text.count(FLAWS["closures"]) == 1
+    assert "A pass holds" not in summary(result) and "A pass holds" in summary(treated(price()))
+
+
+def test_a_success_says_when_the_lips_went_unread():
+    ratios = dict.fromkeys(("motion_kept", "expressiveness_kept", "events_kept", "jitter"), 1)
+    mouth = PartPrice(part="mouth", outside_range=0, flaws=(), **ratios)
+    unread = price().model_copy(update={"parts": (mouth,)})
+    read = unread.model_copy(update={"lip_reading": unread.motion})
+    assert "Lip reading was not measured" in next_step(treated(unread))
+    assert "Lip reading" not in next_step(treated(read)) + next_step(treated(price()))
 
 
 def test_fairgendergen_is_set_beside_the_facegen_that_it_started_from_and_no_other():

@@ -32,7 +32,9 @@ def results(result: AuditResult) -> Paragraph:
         sentences += [
             f"A fault was found that this verdict must be read with. {sentence(finding.seen)}"
             for finding in result.findings
-            if finding.source == source.name and (finding.severity == "blocking" or finding.code in CAVEATS)
+            if finding.source == source.name
+            and (finding.severity == "blocking" or finding.code in CAVEATS)
+            and not remedy.in_claim(result, finding)
         ]
     if any(swap.verdict == "pass" for _, swap in swaps(result)):
         sentences.append(f"A pass of the voice swap does not show that {result.attribute} cannot be read.")
