@@ -72,7 +72,7 @@ def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: i
     """
     network.to(inputs.device).train()
     order = torch.Generator().manual_seed(seed)
-    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=inputs.device.type != "mps")
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=inputs.is_cpu or inputs.is_cuda)
     losses = torch.zeros(EPOCHS, device=inputs.device)
     with torch.enable_grad():
         for epoch in range(EPOCHS):
