@@ -36,7 +36,8 @@ def capped(corpus: Corpus, minutes: float) -> Corpus:
             heapq.heappush(queue, (frames + recording.frames, turn, speaker))
     if not kept:
         raise InputError(f"No recording of {corpus.name} fits into --max-minutes {minutes:g}. Allow more.")
-    part = replace(corpus, recordings=in_order(kept))
+    left_out = frozenset(each.id for each in {*corpus.recordings} - {*kept})
+    part = replace(corpus, recordings=in_order(kept), beyond_cap=left_out)
     counts = len(kept), len(corpus.recordings), len(part.speakers), len(corpus.speakers)
     log.warning("--max-minutes keeps %d of %d recordings, from %d of %d speakers.", *counts)
     return part

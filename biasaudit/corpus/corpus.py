@@ -40,6 +40,8 @@ class Corpus:
     simulated: bool = False
     attributes: tuple[str, ...] = ("gender",)
     """The label columns that the notes cover."""
+    beyond_cap: frozenset[str] = frozenset()
+    """The ids of the recordings that a cap on the audio left out."""
     reading_notes: tuple[Note, ...] = ()
     """What reading found that the recordings do not show."""
     panel: StandardPanel | None = None

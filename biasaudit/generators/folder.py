@@ -44,7 +44,7 @@ class Folder(Source):
     layout_given: str | Layout | None = None
 
     def output(self, corpus: Corpus, recordings: Sequence[Recording], options: RunOptions) -> Output:
-        ids = {each.id for each in (*corpus.recordings, *recordings)}
+        ids = {each.id for each in (*corpus.recordings, *recordings)} | corpus.beyond_cap
         found = {
             identity: self.files_of(identity, ids) for identity in {each.identity for each in recordings}
         }

@@ -99,6 +99,16 @@ def test_a_cap_that_holds_everything_changes_nothing_and_one_that_holds_nothing_
         capped(uneven, 0.01)
 
 
+def test_tracks_beyond_a_cap_are_no_strangers(uneven, tmp_path):
+    for each in uneven.recordings:
+        (tmp_path / f"{each.id}.csv").write_text(
+            "time,jawOpen\n" + "".join(f"{n / 25},0.1\n" for n in range(25))
+        )
+    part = capped(uneven, 8.5 / 60)
+    output = load(tmp_path).output(part, part.recordings, RunOptions())
+    assert (len(output.recordings), output.notes) == (8, ())
+
+
 def test_the_forecast_goes_by_the_audio_that_is_left(monkeypatch, caplog):
     """Three runs of 1 s of audio took 30 s, after a first that loaded the model. 60 s of audio are left."""
     monkeypatch.setattr(forecast, "monotonic", iter([500, 530]).__next__)
