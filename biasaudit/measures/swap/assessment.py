@@ -17,6 +17,7 @@ from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.leakage.assessment import check_margin
 from biasaudit.measures.leakage.intervals import BalancedMean, interval_of_best
 from biasaudit.measures.leakage.results import ALPHA, Decision
+from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import SUMMARIES
 from biasaudit.measures.swap.changes import locate_changes
 from biasaudit.measures.swap.pairs import PairedScores
@@ -74,7 +75,32 @@ def _assess_windows(
     seed: int,
     unaudited: Sequence[str],
 ) -> Swap:
-    both = Summarized.of(high, low)
+    """Windows with speech come first, since silence would water down a change in them.
+
+    But a generator can remember the voice, and show it while nobody speaks. So where silence is common, a
+    pass must hold with those windows too. That is a second chance of a leak, and its p-value is doubled.
+    """
+    assess = partial(_assess_once, high, low, unit, left_out, margin=margin, seed=seed, unaudited=unaudited)
+    spoken = assess(tests, silence=False)
+    if spoken.verdict != "pass" or stretches(low).silent.mean() < margin:
+        return spoken
+    whole = assess(2 * tests, silence=True)
+    return spoken if whole.verdict == "pass" else whole
+
+
+def _assess_once(
+    high: Windows,
+    low: Windows,
+    unit: Unit,
+    left_out: Mapping[str, int],
+    tests: int,
+    *,
+    silence: bool,
+    margin: float,
+    seed: int,
+    unaudited: Sequence[str],
+) -> Swap:
+    both = Summarized.of(high, low, silence=silence)
     compared = len(set(both.windows.recording))
     left_out = Counter(left_out) + Counter({NO_MOTION: len({*high.recording, *low.recording}) - compared})
     about: dict[str, Any] = {
@@ -85,7 +111,7 @@ def _assess_windows(
     if len(set(both.owner(unit))) > 1:
         layout, plain = angle_layout(high.layout), both
         if layout != high.layout:
-            plain = Summarized.of(in_angles(high, like=low), in_angles(low))
+            plain = Summarized.of(in_angles(high, like=low), in_angles(low), silence=silence)
         about["changes"] = locate_changes(plain.aspects, plain.owner(unit), layout, seed)
     return assess_pairs(
         both.features,

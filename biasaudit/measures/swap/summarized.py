@@ -28,9 +28,9 @@ class Summarized:
     summaries: list[Summaries]
 
     @classmethod
-    def of(cls, first: Windows, second: Windows) -> "Summarized":
-        # The voice is not changed where nobody speaks, so such windows would only water a change down.
-        voices = [each.select(~each.silent) for each in map(stretches, in_both(first, second))]
+    def of(cls, first: Windows, second: Windows, *, silence: bool = False) -> "Summarized":
+        """Windows in which nobody speaks are kept only with `silence`."""
+        voices = [each.select(~each.silent | silence) for each in map(stretches, in_both(first, second))]
         # Lips that are the loudness itself correlate at 1, but for rounding that ranks would blow up.
         summaries = [each._replace(following=each.following.round(2)) for each in map(summarize, voices)]
         return cls(voices[0], voices[1], summaries)

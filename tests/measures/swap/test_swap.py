@@ -159,6 +159,16 @@ def test_nothing_passes_when_most_utterances_could_not_be_compared():
     assert (found.verdict, found.balanced_accuracy, found.left_out) == ("inconclusive", None, {"whisper": 3})
 
 
+def test_a_reaction_that_shows_only_while_nobody_speaks_is_a_leak():
+    low = low_voice()
+    idle = np.arange(len(low)) % 8 < 3
+    low = replace(low, speaking=low.speaking & ~idle[:, None])
+    high = replace(low, store=np.where(idle[:, None, None], smiling(low, 0.99).store, low.store))
+    found = assess_swap(high, low)
+    assert (found.verdict, found.windows, found.clearest.channel) == ("leak", len(low), "AU12_r")
+    assert assess_swap(low, low).verdict == "pass"
+
+
 def test_windows_without_speech_do_not_water_a_change_down():
     low = low_voice(16, 20)
     speaks = (np.arange(len(low)) % 5 == 0)[:, None] & low.speaking
