@@ -41,8 +41,8 @@ TIMES_THE_SWAP = 1.5
 """The audio that all identities animate together, over that of the swap's two voices."""
 SECONDS_IF_NOISY = 4 * UNSEEDED_SECONDS
 """Their total in a second round, for a generator whose noise leaves the first one open."""
-FEWEST_PAIRS = 2
-"""Of voices, that each identity hears."""
+END = 0.2
+"""The share of the range of voices, at either end, whose pairs have the very highest or lowest voice."""
 MOST_PLAYED = 8
 
 
@@ -273,24 +273,35 @@ def _player(
 def _suspect(
     output: Output, twins: Sequence[Twins], corpus: Corpus, settings: AuditSettings
 ) -> Identity | None:
-    """The identity that reacts most. If they are too many for the swap to go round, each hears some more."""
-    identities = settings.identities
-    if 0 < len(twins) < FEWEST_PAIRS * len(identities):
-        twins = [
-            twins[(FEWEST_PAIRS * place + step) % len(twins)].with_identity(identity)
-            for place, identity in enumerate(identities)
-            for step in range(min(FEWEST_PAIRS, len(twins)))
-        ]
-        output = _swap_again(output.source, "voices as each identity", twins, corpus, settings)
-    heard = defaultdict(list)
-    for pair in output.swapped.twins if output.swapped else ():
-        heard[pair.high.identity].append(pair)
+    """The identity that reacts most.
+
+    The swap leaves each identity only a few pairs, whose voices may all be alike. So one that has heard no
+    pair from an end of the range gets the outermost one. No threshold of pitch then goes uncrossed.
+    """
+    ordered = sorted(twins, key=lambda pair: pair.take.place)
+    lacking = [
+        outermost.with_identity(identity)
+        for outermost in dict.fromkeys(ordered[:1] + ordered[-1:])
+        for identity in settings.identities
+        if not any(
+            pair.take.identity == identity and abs(pair.take.place - outermost.take.place) < END
+            for pair in twins
+        )
+    ]
+    tracks, heard = {}, defaultdict(list)
+    more = [_swap_again(output.source, "outermost voices", lacking, corpus, settings)] if lacking else []
+    for made in (output, *more):
+        for pair in made.swapped.twins if made.swapped else ():
+            heard[pair.high.identity].append(pair)
+            tracks |= {voice.key: made.track for voice in (pair.high, pair.low)}
     voices = {
-        each.name: swap.twin_windows(Swapped(tuple(heard[each]), {}), output.track, output.layout)
-        for each in identities
+        each.name: swap.twin_windows(
+            Swapped(tuple(heard[each]), {}), lambda voice: tracks[voice.key](voice), output.layout
+        )
+        for each in settings.identities
     }
     name = most_reactive(voices)
-    return next((each for each in identities if each.name == name), None)
+    return next((each for each in settings.identities if each.name == name), None)
 
 
 def _swap_again(

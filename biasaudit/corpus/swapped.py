@@ -124,8 +124,10 @@ class Swapped:
         return tuple(voice for pair in self.twins for voice in (pair.high, pair.low))
 
     def going_round(self, identities: Sequence[Identity]) -> "Swapped":
-        """With each pair of voices given to the next identity."""
-        return replace(self, twins=tuple(map(Twins.with_identity, self.twins, cycle(identities))))
+        """With each pair given to the next identity, from the lowest voices up, so that all hear a range."""
+        ordered = sorted(self.twins, key=lambda pair: pair.take.place)
+        turns = dict(zip(ordered, cycle(identities)))
+        return replace(self, twins=tuple(pair.with_identity(turns[pair]) for pair in self.twins))
 
     def among(self, recordings: Sequence[Recording]) -> "Swapped":
         """The utterances that have both their voices among these."""

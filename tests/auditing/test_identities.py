@@ -79,8 +79,9 @@ def test_a_generator_that_ignores_its_identity_passes_and_never_learns_the_label
     seen = Counter()
     result = audit(smiling(lambda name, speech: seen.update([(name, *speech.identity)]) or 0))
     assert result.sources[0].identities.verdict == "pass" and result.gate_failures() == []
-    # Each identity: 12 utterances, and two pairs of the swap. The first also animates the corpus.
-    assert seen == {(name, "identity"): 16 + 16 * (name == "F1") for name in EIGHT.identity}
+    # Each identity: 12 utterances, two pairs of the swap, and up to two more. F1 also animates the corpus.
+    assert set(seen) == {(name, "identity") for name in EIGHT.identity}
+    assert all(16 <= runs - 16 * (name == "F1") <= 20 for (name, _), runs in seen.items())
 
 
 def test_a_random_generator_that_ignores_its_identity_passes_after_a_second_round(audit):
@@ -114,6 +115,12 @@ def test_a_reaction_to_the_voice_is_not_averaged_away_over_identities(audit, sig
     assert source.swap.verdict == "leak"
     if len(signs) == 1:
         assert source.swap_identity == "M3" and "is for M3, the identity that reacts most" in str(result)
+
+
+@pytest.mark.parametrize(("name", "lowest", "highest"), [("F1", 260, 400), ("M4", 0, 87)])
+def test_one_identity_that_reacts_only_to_the_outermost_voices_does_not_pass(audit, name, lowest, highest):
+    source = audit(smiling(lambda own, speech: own == name and lowest < pitch(speech) < highest)).sources[0]
+    assert source.swap.verdict != "pass" and source.swap_identity == name
 
 
 def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels_had(manifest, tmp_path):
