@@ -27,6 +27,8 @@ TRAITS = {
     "closing_silence": Trait("silence at the end", "{:.1f} s", TRIM),
     "bandwidth": Trait("audio bandwidth", "{:,.0f} Hz", "filter all audio to the narrowest bandwidth"),
     "level": Trait("audio level", "{:.0f} dB", "bring all audio to one level"),
+    "dynamics": Trait("dynamic range", "{:.1f} dB", "compress or limit the audio of all groups alike"),
+    "decay": Trait("fall in level at the ends of sounds", "{:.0f} dB", SAME_ROOMS),
     "noise": Trait("background noise", "{:.0f} dB", SAME_ROOMS),
     "noise_bass": Trait("bass of the background", "{:.0f} dB", SAME_ROOMS),
     "noise_treble": Trait("treble of the background", "{:.0f} dB", SAME_ROOMS),

@@ -18,6 +18,10 @@ LOWEST_EDGE_HERTZ = 2000
 BASS_HERTZ, TREBLE_HERTZ = 250, 4000
 QUIET_SHARE = 0.05
 """The quietest frames, which stand for the background."""
+LOUDEST_SHARE = 0.1
+FASTEST_FALLS = 0.9
+"""The quantile of the falls in level that stands for the ends of sounds."""
+DECAY_HERTZ = (500, 4000)
 SILENCE_DB = -90.0
 """Anything further below the speech counts as digital silence."""
 FRAMES_AT_ONCE = 4096
@@ -28,6 +32,8 @@ def audio_conditions(waveform: np.ndarray, speaking: np.ndarray, rate: int = SAM
 
     - `bandwidth`, in Hz. Audio that was once stored at 8 kHz has about 4,000, whatever its rate is now.
     - `level`, of the louder half of the frames, in dB relative to full scale.
+    - `dynamics`, the loudest frames in dB relative to `level`. A compressor, a limiter or clipping lowers it.
+    - `decay`, how far a sound falls within a frame when it ends, in dB. A room's echo lowers it.
     - `noise`, the level of the background, in dB relative to `level`.
     - `noise_bass` and `noise_treble`, in dB relative to the background's middle frequencies.
     - `speech_bass` and `speech_treble`, the same for the speech. These two do depend on the voice.
@@ -40,6 +46,8 @@ def audio_conditions(waveform: np.ndarray, speaking: np.ndarray, rate: int = SAM
     level = total[order[len(order) // 2 :]].mean()
     silence = level * 10 ** (SILENCE_DB / 10)
     found = {"bandwidth": _bandwidth(power.mean(axis=0), rate), "level": _decibels(level)}
+    found["dynamics"] = _decibels(total[order[int((1 - LOUDEST_SHARE) * len(order)) :]].mean() / level)
+    found["decay"] = _decay(power, order[len(order) // 2 :], silence)
     found |= _color("speech", power[order[len(order) // 2 :]], silence)
 
     quiet = order[: max(round(QUIET_SHARE * len(order)), 1)]
@@ -58,6 +66,13 @@ def _color(name: str, power: np.ndarray, silence: float) -> dict[str, float]:
     parts = np.split(power, [BASS_HERTZ // BAND_HERTZ, TREBLE_HERTZ // BAND_HERTZ], axis=1)
     bass, middle, treble = (10 * np.log10(part.sum(axis=1) + 1e-3 * silence).mean() for part in parts)
     return {f"{name}_bass": float(bass - middle), f"{name}_treble": float(treble - middle)}
+
+
+def _decay(power: np.ndarray, loud: np.ndarray, silence: float) -> float:
+    """One of the steepest falls from any of the `loud` frames to the next."""
+    lowest, highest = (hertz // BAND_HERTZ for hertz in DECAY_HERTZ)
+    levels = 10 * np.log10(power[:, lowest:highest].sum(axis=1) + silence)
+    return float(np.quantile(-np.diff(levels, append=levels[-1])[loud], FASTEST_FALLS))
 
 
 def _bandwidth(spectrum: np.ndarray, rate: int) -> float:

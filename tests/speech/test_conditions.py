@@ -19,6 +19,7 @@ def test_white_noise_has_its_known_levels_and_color():
     found = audio_conditions(bursts(), SPEAKING)
     bass, treble = 10 * np.log10([175 / 3750, 4000 / 3750])
     expected = {"bandwidth": 8000, "level": -20, "noise": -40, "noise_bass": bass, "noise_treble": treble}
+    del found["dynamics"], found["decay"]
     assert found == pytest.approx(expected | {"speech_bass": bass, "speech_treble": treble}, abs=1)
 
 
@@ -36,6 +37,19 @@ def test_a_gentle_filter_shows_in_the_color_of_the_background():
         assert audio_conditions(filtered, SPEAKING)[name] < plain[name] - 6
 
 
+def test_compression_lowers_the_dynamics_and_an_echo_the_decay():
+    def measured(frames):
+        gain = np.tile(frames, 20).repeat(640)
+        return audio_conditions(np.random.default_rng(0).normal(0, gain), np.ones(20 * len(frames), bool))
+
+    # Of the louder half of the frames, a fifth has nine times the power of the rest, or the same.
+    peaked, compressed = (measured([top, *[0.1] * 4, *[0.001] * 5]) for top in (0.3, 0.1))
+    assert peaked["dynamics"] == pytest.approx(10 * np.log10(9 / 2.6), abs=0.2)
+    assert compressed["dynamics"] == pytest.approx(0, abs=0.6)
+    assert compressed["decay"] == pytest.approx(40, abs=1)
+    assert measured(0.1 * 0.5 ** np.arange(10))["decay"] == pytest.approx(6, abs=1.5)
+
+
 def test_a_high_and_a_low_voice_have_the_same_conditions():
     envelope = draw_envelope(np.random.default_rng(0), 500, 4)
     high, low = (
@@ -43,7 +57,8 @@ def test_a_high_and_a_low_voice_have_the_same_conditions():
         for voice in (Voice(230, 1.2), Voice(100, 1.0))
     )
     assert high.pop("bandwidth") == pytest.approx(low.pop("bandwidth"), abs=250)
-    for name in ("level", "noise", "noise_bass", "noise_treble"):
+    assert high["decay"] == pytest.approx(low["decay"], abs=3)
+    for name in ("level", "dynamics", "noise", "noise_bass", "noise_treble"):
         assert high[name] == pytest.approx(low[name], abs=0.5)
 
 

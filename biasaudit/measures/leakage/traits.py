@@ -15,6 +15,8 @@ RESOLUTIONS = {
     "closing_silence": 0.1,
     "bandwidth": 500.0,
     "level": 1.0,
+    "dynamics": 0.5,
+    "decay": 3.0,
     "noise": 1.0,
     "noise_bass": 1.0,
     "noise_treble": 1.0,
@@ -22,7 +24,7 @@ RESOLUTIONS = {
 """Every trait, and the precision to which it is measured and reported. Groups that are closer count as alike.
 
 Times are in seconds, `gaps` and `speaking` are shares of the frames, and `pauses` counts those in a minute.
-`speech/conditions.py` describes the last five.
+`speech/conditions.py` describes the last seven.
 """
 FILTERED_WITH = {"noise_bass": "speech_bass", "noise_treble": "speech_treble"}
 """The color of the speech is part of the voice, so it is never compared. But where that of the background
