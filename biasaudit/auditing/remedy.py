@@ -134,7 +134,9 @@ class Remedies:
         for output, audit in zip(outputs, audits, strict=True):
             if isinstance(source := output.source, Neutralized):
                 original = next((each for each in outputs if source.treats(each.source)), None)
-                yield self._remedy(source, self._untreated(source, original, output), output, audit)
+                before = self._untreated(source, original, output)
+                telling = [name for each in audits if each.name == before.name for name in _telling(each)]
+                yield self._remedy(source, before, output, audit, telling)
 
     @property
     def _settings(self) -> AuditSettings:
@@ -148,7 +150,9 @@ class Remedies:
         inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
         return _rerun(inner, after, self.corpus, source.settled(self._settings))
 
-    def _remedy(self, source: Neutralized, before: Output, after: Output, audit: SourceAudit) -> Remedy:
+    def _remedy(
+        self, source: Neutralized, before: Output, after: Output, audit: SourceAudit, telling: Sequence[str]
+    ) -> Remedy:
         groups, own_pitch, revoices = self.grouping.labels.group, None, source.treatment.revoices
         gains: list[Gain] = []
         verdicts: list[Verdict] = []
@@ -185,7 +189,9 @@ class Remedies:
             gains=tuple(gains),
             own_pitch=own_pitch,
             price=paid,
-            faces=faces.player(shown, self.names, self.grouping.labels.group) if shown else None,
+            faces=faces.player(shown, self.names, self.grouping.labels.group, telling=telling)
+            if shown
+            else None,
         )
 
     def _by_labels(self, before: Output, audit: SourceAudit) -> Iterator[Gain]:
@@ -234,6 +240,12 @@ class Remedies:
             (recording, {"untreated": tracks[before.name], "treated": tracks[after.name]})
             for recording, tracks in faces.scenes([before, after], labels, self._settings.seed)
         ]
+
+
+def _telling(audit: SourceAudit) -> list[str]:
+    """The channels in which a source's leak shows, the clearest first."""
+    tests = [*audit.effects, *(audit.swap.changes if audit.swap else ())]
+    return list(dict.fromkeys(each.channel for each in tests if each.holds))
 
 
 def _gain(question: str, before: Judged, after: Judged, *, counts: bool = True) -> Iterator[Gain]:

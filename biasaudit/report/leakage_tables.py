@@ -139,8 +139,9 @@ def _verdicts(result: AuditResult) -> Table:
         rows,
         "Balanced accuracy of the best fresh probe on speakers it never saw, with 95% intervals over "
         f"speakers. A pass needs the one-sided 95% upper bound under chance plus {100 * result.margin:g} "
-        "points. Per speaker, a probe guesses once from all of a speaker's windows. That column has the "
-        f"highest of all the probes, which need not be the one that is best per window.{control}",
+        "points. Per speaker, a probe guesses once from all of a speaker's windows. That column and the "
+        "upper bound each have the highest of all the probes, which need not be the one that is best per "
+        f"window.{control}",
     )
 
 

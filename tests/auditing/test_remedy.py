@@ -65,6 +65,7 @@ def test_the_neutral_voice_lowers_a_leak_on_all_speakers(audited):
     assert labelled.accuracies == (before.leakage.balanced_accuracy, after.leakage.balanced_accuracy)
     assert labelled.change.value == pytest.approx(labelled.accuracies[1] - labelled.accuracies[0])
     assert labelled.fell and not swap.counts
+    assert {each.traces[0].channel for each in remedy.faces.drawings.values()} == {"mouthSmileLeft"}
     assert "by construction" in next(
         one.seen for one in result.findings if one.code == "swap-by-construction"
     )
