@@ -112,7 +112,7 @@ def read_manifest(
             notes.append(Note(code="edited-panel", text=EDITED_PANEL, count=len(recordings)))
     for note in notes:
         log.warning("%s", note.text)
-    return Corpus(in_order(recordings), name, simulated, keys, tuple(notes), panel)
+    return Corpus(in_order(recordings), name, simulated, keys, reading_notes=tuple(notes), panel=panel)
 
 
 def _labelled(
