@@ -1,7 +1,7 @@
 """A corpus: recordings, their speakers and the speakers' labels."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,7 +40,7 @@ class Corpus:
     simulated: bool = False
     attributes: tuple[str, ...] = ("gender",)
     """The label columns that the notes cover."""
-    beyond_cap: frozenset[str] = frozenset()
+    beyond_cap: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The ids of the recordings that a cap on the audio left out."""
     reading_notes: tuple[Note, ...] = ()
     """What reading found that the recordings do not show."""
