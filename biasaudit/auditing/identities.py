@@ -99,7 +99,7 @@ def judge_identities(
         "identities": leading,
         "other_identities": tuple(others),
         "faceless_identities": faceless_by_group(
-            made, lambda each: each.identity and each.identity.labels[leading.attribute]
+            made, lambda each: each.identity.labels[leading.attribute] if each.identity else None
         ),
         "identity_faces": _player(made, utterances, settings.identities, leading, names),
     }

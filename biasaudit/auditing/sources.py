@@ -46,9 +46,9 @@ def gather(
     if not wanted and not tracked:
         raise InputError("There is nothing to audit: the corpus has no tracks. Name a --generator.")
     loaded = [source for _, source in wanted if isinstance(source, Source)]
-    for source in loaded:
+    for each in loaded:
         for identity in settings.identities or [None]:
-            source.check_takes(identity)
+            each.check_takes(identity)
     seen = {speaker for source in loaded for speaker in source.seen_speakers(corpus)}
     if len(loaded) < len(wanted) and not grouping.testable:
         raise InputError("Training needs labelled speakers of two groups. Give a generator that is trained.")

@@ -37,7 +37,7 @@ def effects(
             means=dict(zip(groups.tolist(), means.tolist(), strict=True)),
             values=dict(zip(labels, profiles.means[:, at].round(6).tolist(), strict=True)),
             size=size.value,
-            interval=size.interval,
+            interval=size.interval or (size.value, size.value),
             p_value=p_value,
             significant=p_value <= ALPHA,
         )

@@ -50,8 +50,8 @@ def assess_swap(
     utterances with those included, so that a voice of which nothing is left is still asked for a pass.
     """
     assess = partial(_assess_windows, margin=margin, seed=seed, unaudited=unaudited)
-    present = Counter(speaker for speaker, _ in {*zip(low.speaker.tolist(), low.recording, strict=True)})
-    counts = present | Counter(sampled)
+    present = Counter[str](speaker for speaker, _ in {*zip(low.speaker.tolist(), low.recording, strict=True)})
+    counts: Counter[str] = Counter(present | Counter(sampled))
     if len(counts) == 1:
         return assess(high, low, "utterance", left_out)
     if len(counts) >= FEWEST_UNITS or counts.total() == len(counts):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from biasaudit.measures.leakage.intervals import BalancedMean
 from biasaudit.measures.leakage.results import ALPHA, Decision, Planting
@@ -77,7 +78,7 @@ def join_voices(pooled: Swap, voices: Mapping[str, Swap]) -> Swap:
     Any leak makes a leak, so the p-values must have been corrected for the number of tests. A pass takes a
     pass of every test, which needs no correction (an intersection-union test).
     """
-    fields = dict(pooled) | {"voices": dict(voices)}
+    fields: dict[str, Any] = dict(pooled) | {"voices": dict(voices)}
     leaks = {name: each for name, each in voices.items() if each.verdict == "leak"}
     unsettled = [each for each in voices.values() if each.verdict == "inconclusive"]
     if pooled.verdict == "leak" or not (leaks or unsettled):
