@@ -50,13 +50,16 @@ CHANGE = Column("Change (points)", 1)
 def claim(remedy: Remedy) -> str:
     """The outcome, without figures."""
     questions = [gain.question for gain in deciding(remedy.gains)] or [PITCH if remedy.own_pitch else ""]
-    return CLAIMS[remedy.reason_code].format(
+    said = CLAIMS[remedy.reason_code].format(
         treatment=_name(remedy.treatment),
         original=remedy.original or "its original",
         what=_subject(next((gain.question for gain in deciding(remedy.gains) if gain.fell), questions[0])),
         where={SWAP: " in the voice swap", PITCH: " on the speakers' own pitch"}.get(questions[0], ""),
         flaws=_flaws(remedy.price) if remedy.price else "",
     )
+    if any(gain.verdicts[1] == "leak" for gain in remedy.gains if not gain.counts):
+        return f"{said} The voice swap still shows a leak in the treated motion."
+    return said
 
 
 def evidence(result: AuditResult, remedy: Remedy) -> str:
@@ -257,8 +260,6 @@ def _limits(result: AuditResult, remedy: Remedy) -> Iterator[str]:
         yield "The untreated figure differs from that of its own verdict, which rests on other speech too."
     if remedy.treatment.revoices:
         yield BY_CONSTRUCTION
-    if any(gain.verdicts[1] == "leak" for gain in remedy.gains if not gain.counts):
-        yield "Even so, the swap still tells its two voices apart."
     if not result.labelled:
         yield "Whether a group can still be read takes an audit of labelled speakers."
 

@@ -85,8 +85,8 @@ def test_only_a_pass_is_a_success_and_nothing_is_kept_more_than_whole(old, new, 
     assert all(each.seen and each.matters and each.remedy for each in findings)
 
 
-def treated(paid):
-    gains = (gain(0.8, 0.5, ("leak", "pass")),)
+def treated(paid, swap="pass"):
+    gains = (gain(0.8, 0.5, ("leak", "pass")), gain(0.9, 0.7, ("leak", swap), SWAP, counts=False))
     outcome, reason = decide(gains, paid, ["pass"])
     named = {"source": "new", "original": "old", "treatment": TREATMENTS["voice"], "fitted_speakers": 0}
     remedy = Remedy(**named, outcome=outcome, reason_code=reason, gains=gains, price=paid)
@@ -99,6 +99,11 @@ def test_a_flaw_is_said_once_and_no_pass_is_spoken_of_after_it():
     for text in (summary(result), " ".join(map(str, results(result)))):
         assert text.count(FLAWS["closures"]) == 1
     assert "A pass holds" not in summary(result) and "A pass holds" in summary(treated(price()))
+
+
+def test_the_conclusion_names_a_swap_that_leaks_behind_the_neutral_voice():
+    assert "still shows a leak" in summary(treated(price(), swap="leak"))
+    assert "still shows a leak" not in summary(treated(price()))
 
 
 def test_a_success_says_when_the_lips_went_unread():
