@@ -288,7 +288,7 @@ def _suspect(
             for pair in twins
         )
     ]
-    tracks, heard = {}, defaultdict(list)
+    tracks, heard = dict[Recording, Track](), defaultdict(list)
     more = [_swap_again(output.source, "outermost voices", lacking, corpus, settings)] if lacking else []
     for made in (output, *more):
         for pair in made.swapped.twins if made.swapped else ():

@@ -36,7 +36,7 @@ from biasaudit.motion.rows import Unread, varying
 from biasaudit.motion.timing import check_rate
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
-from biasaudit.motion.windows import Faces, Windows
+from biasaudit.motion.windows import FaceOwners, Windows
 from biasaudit.speech.audio import check_sample_rate, read_audio
 from biasaudit.speech.features import SpeechEncoder
 from biasaudit.speech.speaking import detect_speaking
@@ -155,7 +155,7 @@ class Output:
     """The rate at which the source heard the audio."""
     faceless: Mapping[str, float] = field(default_factory=dict)
     """By the key of each recording that came as a video, its share of pictures without a face."""
-    faces: Faces = "shared"
+    faces: FaceOwners = "shared"
 
     @property
     def name(self) -> str:

@@ -10,7 +10,7 @@ from biasaudit.motion.layout import Layout
 
 BLOCK = 1024
 
-Faces = Literal["shared", "own", "own, from rest"]
+FaceOwners = Literal["shared", "own", "own, from rest"]
 """Whether motion was tracked from videos in which each speaker has a face of their own, and if so, whether
 each face's reading at rest was taken away."""
 
@@ -44,7 +44,7 @@ class Windows:
     """uint8 (n, 100, bands). The audio's level in a few bands, in decibels; None unless all have audio."""
     conditions: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
     """By recording, what is known of how it was made: its file's `frame_rate`, and traits of its audio."""
-    faces: Faces = field(default="shared", kw_only=True)
+    faces: FaceOwners = field(default="shared", kw_only=True)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -95,7 +95,7 @@ STEPS = {
 }
 """What settles an inconclusive verdict that more units would not."""
 MOST_APART = 3
-ONE_IDENTITY = "A pass holds for the one identity or style that was run. Test others with --identities."
+ONE_IDENTITY = "A pass holds for the one identity or style that was run, as no others were tested."
 BLIND_SPOT = "The swap changes pitch and formants only. It cannot see words, timing or the rest of a voice."
 
 

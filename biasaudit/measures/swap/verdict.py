@@ -85,8 +85,9 @@ def join_voices(pooled: Swap, voices: Mapping[str, Swap]) -> Swap:
         return Swap(**fields)
     if leaks:
         worst = max(leaks, key=lambda name: leaks[name].balanced_accuracy or 0)
-        whole = {key: fields[key] for key in OF_ALL_VOICES}
-        return Swap(**dict(leaks[worst]) | whole | {"leaking_voice": worst})
+        whole: dict[str, Any] = {key: fields[key] for key in OF_ALL_VOICES}
+        whole["leaking_voice"] = worst
+        return Swap(**dict(leaks[worst]) | whole)
     if pooled.reason_code in NOT_FOR_WANT_OF_UNITS:
         return Swap(**fields)
     # A voice that was too little to test needs as many utterances as any pass does.
