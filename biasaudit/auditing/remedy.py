@@ -9,6 +9,7 @@ import numpy as np
 from biasaudit.auditing import faces
 from biasaudit.auditing.coverage import unread
 from biasaudit.auditing.grouping import Grouping
+from biasaudit.auditing.identities import gravest_swap
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
 from biasaudit.auditing.neutralizing import check_treatable, fit, set_aside
@@ -16,7 +17,6 @@ from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Remedy, decide
 from biasaudit.auditing.results import SourceAudit
 from biasaudit.auditing.settings import AuditSettings
-from biasaudit.auditing.swap import judge_swap
 from biasaudit.auditing.verdicts import judge
 from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.errors import InputError
@@ -168,7 +168,8 @@ class Remedies:
                 verdicts.append(own_pitch.verdict)
         if audit.swap:
             quick = replace(self._settings, sections=())
-            if swap := judge_swap(before, self.corpus, quick, self.names):
+            _, swap, _ = gravest_swap(before, self.corpus, quick, self.names)
+            if swap:
                 pair = [(each, {"": each.scores}) for each in (swap, audit.swap)]
                 gains += _gain(SWAP, *pair, counts=not revoices)
             if not revoices and (audit.swap.verdict == "leak" or not verdicts):

@@ -97,6 +97,10 @@ def identity_scope(result: AuditResult, source: SourceAudit) -> Iterator[str]:
         return
     if result.labelled:
         yield f"The verdict by labels is for the identity {source.identity}."
+    for remedy in (each for each in result.remedies if each.source == source.name):
+        yield f"The price of the treatment is for the identity {source.identity} alone."
+        if not remedy.treatment.revoices:
+            yield f"The treatment gives every identity the levels and ranges of {source.identity}."
     if source.swap_identity:
         yield f"The swap of {label(source)} is for {source.swap_identity}, the identity that reacts most."
     elif source.swap:

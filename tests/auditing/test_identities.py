@@ -14,6 +14,7 @@ from biasaudit.auditing.baseline import compare
 from biasaudit.core.errors import InputError
 from biasaudit.generators.loader import load
 from biasaudit.report.conclusion import conclusion
+from biasaudit.report.sources import caveats
 from biasaudit.speech.speaking import loudness
 from tests.auditing.swap_cases import pitch
 from tests.generators.voices import run
@@ -121,6 +122,14 @@ def test_a_reaction_to_the_voice_is_not_averaged_away_over_identities(audit, sig
 def test_one_identity_that_reacts_only_to_the_outermost_voices_does_not_pass(audit, name, lowest, highest):
     source = audit(smiling(lambda own, speech: own == name and lowest < pitch(speech) < highest)).sources[0]
     assert source.swap.verdict != "pass" and source.swap_identity == name
+
+
+def test_a_treatment_is_held_against_the_identity_that_reacts_and_says_whose_levels_it_gives(audit):
+    reacts = smiling(lambda name, speech: name == "M3" and pitch(speech) > 160)
+    result = audit(reacts, EIGHT[EIGHT.identity.isin(["F1", "F2", "M2", "M3"])], treatment="evening")
+    [gain] = result.remedies[0].gains
+    assert gain.verdicts[0] == "leak" and gain.accuracies[0] > 0.9
+    assert "the levels and ranges of F1" in caveats(result, result.sources[1])
 
 
 def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels_had(manifest, tmp_path):
