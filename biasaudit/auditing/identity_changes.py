@@ -10,9 +10,12 @@ from scipy.special import ndtri
 
 from biasaudit.auditing.results import AuditResult, SourceAudit
 from biasaudit.measures.identities.results import IdentityEffect, IdentityVerdict
+from biasaudit.measures.leakage.results import ALPHA
 
 TOLD_APART = ("few-groupings", "like-other-groupings", "identity-frame-rates")
 """The reasons for which a verdict is inconclusive although the groups plainly differ."""
+NEARLY_A_LEAK = 0.2
+"""The p-value up to which a rerun of a random generator often moves the real grouping into the lead."""
 
 
 def identity_failures(before: AuditResult, after: AuditResult) -> Iterator[str]:
@@ -35,7 +38,8 @@ def _failures(before: SourceAudit | None, after: SourceAudit) -> Iterator[str]:
                 yield f"{subject} is {found.verdict}, and the baseline has none."
         elif _is_graver(earlier, found):
             yield f"{subject} went from {earlier.verdict} to {found.verdict}."
-        elif found.verdict != "pass" and (grown := [each for each in found.effects if _grew(earlier, each)]):
+        # A shift of this many standard deviations would reach the margin by itself.
+        elif found.verdict != "pass" and (grown := _grown(earlier, found, 2 * ndtri(0.5 + earlier.margin))):
             yield (
                 f"The groups of {after.name}'s identities differ more than they did, in the "
                 f"{grown[0].aspect} of {grown[0].channel}."
@@ -43,18 +47,19 @@ def _failures(before: SourceAudit | None, after: SourceAudit) -> Iterator[str]:
 
 
 def _is_graver(earlier: IdentityVerdict, found: IdentityVerdict) -> bool:
-    """Noise alone can take a pass away, so that counts only where the groups are now told apart."""
+    """Noise alone can take a pass away, or tip a near leak into one, so the word alone does not count."""
     if found.verdict == "leak":
+        if earlier.verdict == "inconclusive" and ALPHA < earlier.p_value <= NEARLY_A_LEAK:
+            return any(each in found.effects[:1] for each in _grown(earlier, found, 0))
         return earlier.verdict != "leak"
     if found.reason_code == "identity-output-missing":
         return earlier.reason_code != found.reason_code
     return earlier.reason_code == "identities-alike" and found.reason_code in TOLD_APART
 
 
-def _grew(earlier: IdentityVerdict, effect: IdentityEffect) -> bool:
-    """Whether it lies above the earlier interval by a size that alone would reach the margin."""
-    same = (
-        each for each in earlier.effects if (each.channel, each.aspect) == (effect.channel, effect.aspect)
-    )
-    highest = max((each.interval[1] for each in same), default=0)
-    return bool(effect.interval[0] - highest > 2 * ndtri(0.5 + earlier.margin))
+def _grown(earlier: IdentityVerdict, found: IdentityVerdict, gap: float) -> list[IdentityEffect]:
+    """The differences whose intervals lie above their earlier ones by more than `gap`."""
+    highest = {(each.channel, each.aspect): each.interval[1] for each in earlier.effects}
+    return [
+        each for each in found.effects if each.interval[0] - highest.get((each.channel, each.aspect), 0) > gap
+    ]

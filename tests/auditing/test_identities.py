@@ -103,6 +103,23 @@ def test_one_woman_who_smiles_and_one_man_who_does_not_fail_the_gate_and_the_bas
     assert "differ more than they did" in " ".join(compare(slighter, after).failures)
 
 
+def test_identities_that_were_nearly_a_leak_fail_the_baseline_only_if_they_differ_more(audit):
+    leaks = audit(stereotyped)
+    source = leaks.sources[0]
+
+    def nearly(share):
+        effects = [
+            each.model_copy(update={"interval": tuple(share * end for end in each.interval)})
+            for each in source.identities.effects
+        ]
+        near = {"verdict": "inconclusive", "reason_code": "like-other-groupings", "p_value": 2 / 35}
+        found = source.identities.model_copy(update=near | {"effects": effects})
+        return leaks.model_copy(update={"sources": (source.model_copy(update={"identities": found}),)})
+
+    assert not compare(nearly(1), leaks).failures
+    assert "went from inconclusive to leak" in " ".join(compare(nearly(0.9), leaks).failures)
+
+
 def test_without_identities_a_pass_says_what_it_holds_for(audit, manifest):
     result = biasaudit.audit(manifest.parent / "audio", {"model": ignores}, only="swap")
     assert result.sources[0].identities is None and "the one identity or style that was run" in str(result)
