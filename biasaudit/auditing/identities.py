@@ -1,7 +1,7 @@
 """Identities in an audit: the speech that they all get, their verdict, and the voice swap under them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -288,7 +288,8 @@ def _suspect(
             for pair in twins
         )
     ]
-    tracks, heard = dict[Recording, Track](), defaultdict(list)
+    tracks: dict[str, Callable[[Recording], Track]] = {}
+    heard = defaultdict(list)
     more = [_swap_again(output.source, "outermost voices", lacking, corpus, settings)] if lacking else []
     for made in (output, *more):
         for pair in made.swapped.twins if made.swapped else ():
