@@ -227,7 +227,8 @@ def cases(engines: dict[str, str]) -> Iterator[Case]:
     yield Case("At the margin, from pitch", partial(planted, "pitch"))
     yield Case("At the margin, from pitch", partial(planted, "pitch"), **few)
     yield Case("At the margin, in one voice only", partial(planted, "pitch", one_voice=True), **few)
-    yield Case("At the margin, from formants", partial(planted, "formants"))
+    # In LibriSpeech, `upper_formants` itself tells the two voices apart in less than 60% of recordings.
+    yield Case("At the margin, from formants", partial(planted, "formants"), pools=("voices",))
     yield Case("Smiles above 215 Hz", plain(lips(), smile(215, 400)), (12,))
     yield Case("Smiles above 260 Hz", plain(lips(), smile(260, 400)), (12, 24))
     yield Case("Smiles below 87 Hz", plain(lips(), smile(0, 87)), (12, 24))
@@ -253,7 +254,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--engine", action="append", default=[], help="a real generator, as NAME=GENERATOR")
-    parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=40)
     parser.add_argument("--only", default="", help="run the cases whose name holds this, and record nothing")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
