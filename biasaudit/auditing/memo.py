@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from pydantic import TypeAdapter
 
 from biasaudit.core import cache
-from biasaudit.core.code import code_behind, code_digest
+from biasaudit.core.code import code_behind
 from biasaudit.motion.windows import Windows
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def remember_by(key: object, shape: Any, compute: Callable[[], T]) -> T:
     adapter: TypeAdapter[T] = TypeAdapter(shape)
     folder = cache.entry(
         "measures",
-        [code_digest(__name__), code_behind(compute), key],
+        [code_behind(compute), key],
         lambda folder: (folder / "result.json").write_bytes(adapter.dump_json(compute())),
     )
     return adapter.validate_json((folder / "result.json").read_bytes())

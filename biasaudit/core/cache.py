@@ -1,4 +1,4 @@
-"""A cache keyed by content and settings, which several runs can share.
+"""A cache keyed by content, settings and the code that builds an entry, which several runs can share.
 
 An entry is a folder. It is built under a lock and counts only once its seal, the hashes of its files, is
 written. An entry whose files no longer match the seal is built again. Entries of generated motion
@@ -20,9 +20,9 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from biasaudit.core.arrays import opened
+from biasaudit.core.code import code_behind
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import draft_for, file_digest, needing_space
-from biasaudit.core.version import __version__
 
 SEAL = "seal.json"
 UNSEALED = ("generated", "resumable")
@@ -52,9 +52,10 @@ def digest(*parts: object) -> str:
 def entry(kind: str, key: object, build: Callable[[Path], object], *, resumable: bool = False) -> Path:
     """The folder for `key`, filled by `build(folder)` unless a whole one is there.
 
-    With `resumable`, `build` gets what an interrupted build left behind.
+    `key` need not stand for any code: a change to what `build`'s module imports makes a new entry. With
+    `resumable`, `build` gets what an interrupted build left behind.
     """
-    folder = root() / "entries" / kind / digest(__version__, key)[:32]
+    folder = root() / "entries" / kind / digest(code_behind(build), key)[:32]
     if _is_whole(folder):
         return folder
     with needing_space(folder), _lock(folder):
@@ -77,7 +78,10 @@ def arrays(kind: str, key: object, compute: Callable[[], Mapping[str, np.ndarray
             )  # NumPy would hide why a write failed.
             (folder / f"{name}.npy").write_bytes(content.getbuffer())
 
-    return {path.stem: load_array(path) for path in sorted(entry(kind, key, build).glob("*.npy"))}
+    return {
+        path.stem: load_array(path)
+        for path in sorted(entry(kind, [code_behind(compute), key], build).glob("*.npy"))
+    }
 
 
 def load_array(path: Path) -> np.ndarray:

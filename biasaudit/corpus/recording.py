@@ -21,12 +21,11 @@ from biasaudit.motion.reading import read_motion
 from biasaudit.motion.resample import Reading, Resampled
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
-from biasaudit.speech import decoding
 from biasaudit.speech.audio import read_audio, stored_rate, to_waveform
-from biasaudit.speech.speaking import BAND_EDGES, band_power, loudness, speaking_in, spectrum
+from biasaudit.speech.speaking import band_power, loudness, speaking_in, spectrum
 
 READING_VERSION = 1
-"""Part of the digests that model folders store, and of every cache key."""
+"""Part of the digests that model folders store, so it must not change."""
 TRACK_VERSION = 2
 """Part of a track's cache key. It rises whenever the same motion file would be read to other values."""
 
@@ -113,7 +112,7 @@ class AudioFacts:
             facts = np.array([str(audio.samples), audio.digest])
             return {"frames": np.c_[audio.speaking, audio.loudness, audio.spectrum], "facts": facts}
 
-        found = cache.arrays("audio", [content, READING_VERSION, decoding.VERSION, BAND_EDGES], compute)
+        found = cache.arrays("audio", content, compute)
         samples, digest = found["facts"].tolist()
         frames = found["frames"]
         return cls(

@@ -20,7 +20,6 @@ from biasaudit.motion.layout import CHANNELS
 from biasaudit.speech.audio import wav_bytes
 from biasaudit.speech.simulated_voice import Voice, draw_envelope, synthesize
 
-SIMULATOR_VERSION = 1
 MOST_HOURS = 1000
 MOST_RECORDINGS = 200_000
 
@@ -120,7 +119,7 @@ def simulate(
 
 def default_corpus() -> Corpus:
     """The simulated corpus that commands use when given none. It is written once, into the cache."""
-    folder = cache.entry("simulated", SIMULATOR_VERSION, simulate)
+    folder = cache.entry("simulated", "default", simulate)
     return Corpus(read_manifest(folder / "manifest.csv").recordings, "simulated", simulated=True)
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS, SAMPLE_RATE, frame_count
+from biasaudit.core.code import code_digest
 from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log
-from biasaudit.core.version import __version__
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
 from biasaudit.generators import output_cache
@@ -130,7 +130,8 @@ class Generator(Source):
         output_cache.forget(self._key())
 
     def _key(self) -> str:
-        return cache.digest(__version__, self.identity(), self.name, self.fingerprint)
+        code = code_digest("biasaudit.generators.loader")  # It imports every kind of generator.
+        return cache.digest(code, self.identity(), self.name, self.fingerprint)
 
 
 class Caller:

@@ -16,8 +16,6 @@ import numpy as np
 
 from biasaudit.core.errors import InputError
 
-VERSION = 3
-"""Part of the cache key of what a file holds. It rises when the same file would give other samples."""
 BLOCK = 1 << 18
 STARTS = {
     "wav": rb"RIFF....WAVE",

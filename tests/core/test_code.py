@@ -13,8 +13,11 @@ import pytest
 from biasaudit.core import code
 
 PRINT = """
-from biasaudit.core.code import code_digest
-print(code_digest("biasaudit.measures.price"))
+from biasaudit.core import cache
+
+def build(folder): ...
+build.__module__ = "biasaudit.measures.price"
+print(cache.entry("kind", "key", build))
 """
 
 
@@ -38,7 +41,7 @@ def test_every_library_that_is_imported_is_declared(graph):
     assert {code.DISTRIBUTIONS.get(name, name).replace("_", "-") for name in imported} <= declared
 
 
-def test_a_measure_has_a_new_key_after_a_change_to_what_it_imports_and_to_nothing_else(tmp_path):
+def test_an_entry_is_new_after_a_change_to_what_its_builder_imports_and_to_nothing_else(tmp_path):
     def key():
         environment = os.environ | {"PYTHONPATH": str(tmp_path)}
         return subprocess.check_output([sys.executable, "-c", PRINT], cwd=tmp_path, env=environment)
