@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 import shutil
 import sys
@@ -92,13 +93,13 @@ def test_the_pouter_is_heard_on_its_own_blendshapes():
 
 def test_the_python_audit_finds_the_smile_and_saves_a_report(script, manifest):
     printed = script("audit_from_python.py", manifest)
-    assert "smiler: leak" in printed and "Clearest difference: women smile more (AU12)" in printed
+    assert re.search(r"smiler +leak", printed) and "Clearest difference: women smile more (AU12)" in printed
     assert Path("biasaudit-example/report.html").is_file()
 
 
 def test_the_corpus_from_arrays_shows_its_planted_difference(script):
     printed = script("corpus_from_arrays.py")
-    assert "ground_truth: leak" in printed and "AU01" in printed
+    assert re.search(r"ground_truth +leak", printed) and "AU01" in printed
 
 
 @pytest.mark.parametrize("name", ["logistic", "linear_network"])

@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from biasaudit.auditing.results import RESTATED, AuditResult
 from biasaudit.report import remedy
 from biasaudit.report.changes import change_lines
-from biasaudit.report.conclusion import conclusion, next_step
+from biasaudit.report.headline import headline
 from biasaudit.report.sources import blockers, label, speaker_nouns, verdicts_on
 from biasaudit.report.verdicts import Words
 from biasaudit.report.wording import joined, percent
 
 
 def summary(result: AuditResult) -> str:
-    baseline = []
+    opening, baseline = headline(result), []
     if result.baseline:
         baseline = ["\n  ".join(["Against the baseline:", *change_lines(result.baseline)])]
     blocks = [
         "\n".join(_findings(result)),
         *baseline,
-        " ".join(conclusion(result)),
+        " ".join(opening.conclusion),
+        " ".join(["Where it shows:", *opening.where]) if opening.where else "",
         "\n".join(_table(result)),
-        f"Next: {next_step(result).text}",
+        f"Next: {opening.step.text}",
     ]
     return "\n\n".join(filter(None, blocks))
 
