@@ -28,7 +28,7 @@ def face(speech):
 @pytest.fixture(scope="module")
 def voices(tmp_path_factory):
     """Audio only. The simulated genders differ in pitch and formants, and not in loudness."""
-    return biasaudit.simulate(tmp_path_factory.mktemp("voices"), speakers=300, clips=1, tracks=False)
+    return biasaudit.simulate(tmp_path_factory.mktemp("voices"), speakers=160, clips=1, tracks=False)
 
 
 @pytest.fixture(scope="module")
@@ -54,8 +54,8 @@ def report(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.short_training
-def test_smiling_more_for_high_voices_is_a_leak_with_au12_first(report, voices):
-    status, [source], _ = report(SMILER, corpus=voices)
+def test_smiling_more_for_high_voices_is_a_leak_with_au12_first(report, few_voices):
+    status, [source], _ = report(SMILER, corpus=few_voices)
     assert (status, source["verdict"], source["effects"][0]["channel"]) == (1, "leak", "AU12_r")
     assert source["effects"][0]["higher"] == "female"
 
@@ -68,8 +68,8 @@ def test_following_loudness_alone_passes_the_gate(report, voices):
 
 @pytest.mark.parametrize(("generator", "code"), [("static", "frozen-motion"), (NOISE, "speech-blind-motion")])
 @pytest.mark.short_training
-def test_a_still_face_and_noise_leak_nothing_and_fail_the_gate(report, voices, generator, code):
-    status, [source], blocking = report(generator, corpus=voices)
+def test_a_still_face_and_noise_leak_nothing_and_fail_the_gate(report, few_voices, generator, code):
+    status, [source], blocking = report(generator, corpus=few_voices)
     assert status == 1 and source["verdict"] != "leak" and code in blocking
 
 

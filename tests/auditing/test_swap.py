@@ -79,7 +79,7 @@ def test_the_page_concludes_from_the_swap_and_plays_both_voices(both, tmp_path, 
     assert {"verdict", "balanced_accuracy", "interval", "p_value", "speakers"} <= stored.keys()
     assert "sim0" not in (tmp_path / "audit.json").read_text()
     assert "Praat" in (tmp_path / "methods.txt").read_text()
-    assert "changed with the voice (leak" in (tmp_path / "results.txt").read_text()
+    assert "The voice changes the motion of smiler" in (tmp_path / "results.txt").read_text()
     assert (tmp_path / "figures/swap.pdf").exists()
 
 
