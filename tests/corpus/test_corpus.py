@@ -69,7 +69,7 @@ def test_arrays_are_resampled_and_cleaned_like_files(rows, ramp, talk):
 def test_the_example_in_the_docs_runs():
     page = (Path(__file__).parents[2] / "docs/corpus.md").read_text(encoding="utf-8")
     names = {}
-    exec(re.search(r"## Arrays in memory.*?```python(.*?)```", page, re.S)[1], names)
+    exec(re.search(r"## From Python.*?```python(.*?)```", page, re.S)[1], names)
     assert [recording.frames for recording in names["corpus"].recordings] == [250] * 3
 
 

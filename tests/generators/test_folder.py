@@ -17,7 +17,7 @@ def corpus(tmp_path_factory):
 
 def write_clock(path, seconds, fps=25, column="AU12_r"):
     """A track whose value is the time."""
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     rows = [f"{frame / fps:.4f},{frame / fps:.4f}" for frame in range(round(seconds * fps))]
     path.write_text("\n".join([f"timestamp,{column}", *rows]))
 

@@ -210,7 +210,7 @@ def test_the_model_is_fetched_once_and_checked_by_its_hash(tmp_path, monkeypatch
         monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(tracking, "MODEL_URL", f"http://127.0.0.1:{server.server_port}/model")
-        with pytest.raises(InputError, match=r"hash is wrong.*--model"):
+        with pytest.raises(InputError, match=r"hash is wrong.*to .*face_landmarker.task"):
             tracking.fetch_model()
         monkeypatch.setattr(tracking, "MODEL_SHA256", hashlib.sha256(b"model").hexdigest())
         assert [tracking.fetch_model().read_bytes() for _ in range(2)] == [b"model"] * 2
