@@ -28,7 +28,7 @@ def face(speech):
 @pytest.fixture(scope="module")
 def voices(tmp_path_factory):
     """Audio only. The simulated genders differ in pitch and formants, and not in loudness."""
-    return biasaudit.simulate(tmp_path_factory.mktemp("voices"), speakers=160, clips=1, tracks=False)
+    return biasaudit.simulate(tmp_path_factory.mktemp("voices"), speakers=300, clips=1, tracks=False)
 
 
 @pytest.fixture(scope="module")
