@@ -89,8 +89,8 @@ def test_labels_stay_text_in_the_page_the_plots_and_the_exports(open_report):
 
 def test_a_phone_cuts_no_label_and_needs_no_sideways_scrolling(open_report):
     report = open_report(render_audit(made_up.full(name="long_name_" * 5)), width=360)
-    report.page.get_by_role("link", name="Rule out other causes").click()
-    assert report.page.locator("#remedies ol").is_visible()
+    report.page.locator(".headline a").last.click()
+    assert report.page.locator("#findings .finding.blocking").is_visible()
     assert report.cut_labels() == []
     assert not report.overflows()
 

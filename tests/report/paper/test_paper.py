@@ -114,12 +114,12 @@ def test_the_methods_give_this_runs_settings():
 def test_the_results_claim_no_more_than_each_verdict():
     paragraph = text(results(made_up.full()))
     assert (
-        "(leak: balanced accuracy 83.0%, 95% CI [74.0%, 92.0%], chance 50%, p = 0.001, 24 speakers)"
+        "(leak: 83.0% of windows read right, 95% interval 74.0% to 92.0%, chance 50%, p = 0.001, 24 speakers)"
         in paragraph
     )
-    assert "from the recorded behavior was not settled" in paragraph
+    assert "does not settle whether the speaker's gender can be read from the recorded motion" in paragraph
     assert re.search(
-        r"static, accuracy for gender was shown to be under 60%.*?fault.*?Nothing moves", paragraph
+        r"static, the speaker's gender is guessed right less than 60%.*?fault.*?Nothing moves", paragraph
     )
     assert "lower for static than for smiler (reduced) (−33.0 points, 95% CI [−40.0, −26.0]" in paragraph
 
