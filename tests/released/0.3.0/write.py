@@ -106,8 +106,9 @@ def model():
 
 def treatments():
     """Each treatment is fitted and saved as if it had won the trials."""
-    from biasaudit.auditing import neutralizing
     from biasaudit.generators.neutral.choice import choose
+
+    from biasaudit.auditing import neutralizing
     from biasaudit.generators.neutral.treatments import TREATMENTS
 
     source, options = neutralizing.loader.load(SMILING), neutralizing.RunOptions()
