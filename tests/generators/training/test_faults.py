@@ -52,7 +52,7 @@ for moment in [
     if not os.fork():
         die_after(*moment)
         main(sys.argv[1:])
-    print(os.waitstatus_to_exitcode(os.wait()[1]))
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)  # or the next fork would print it again
 """
 
 TWO_PROCESSES = """
