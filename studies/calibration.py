@@ -145,7 +145,7 @@ PARTS = {
         Case("Real speech, one group 6 dB quieter", 20, partial(stored, change="quiet")),
         Case("Real speech, one group with hiss", 20, partial(stored, change="hiss")),
         Case("Real speech, one group muffled", 20, partial(stored, change="muffled")),
-        Case("Real speech, one group slightly dull", 30, partial(stored, change="dull")),
+        Case("Real speech, one group slightly dull", 100, partial(stored, change="dull")),
         Case("Real speech, one group without bass", 20, partial(stored, change="thin")),
     ],
     "leaks": [

@@ -28,19 +28,21 @@ def at_the_margin(style: float, noise: float) -> dict[str, Any]:
 
 
 def rows() -> list[Row]:
-    trials = {4: 100, 6: 100, 8: 200, 30: 60, 100: 30}
+    trials = {4: 100, 6: 100, 8: 1000, 30: 300, 100: 100}
     found: list[Row] = [
         ("Personal styles alone", count, each, {"styled": 6}) for count, each in trials.items()
     ]
-    for count, each in trials.items():
+    for count, each in {4: 300, 6: 300, 8: 200, 30: 60, 100: 30}.items():
         options = at_the_margin(FAINT, 1) | {"utterances": max(480 // count, 12)}
-        found.append(("Faint styles, and a stereotype at the margin", count, min(each, 60), options))
+        found.append(("Faint styles, and a stereotype at the margin", count, each, options))
     three = "A stereotype of 3 SD in"
     return [
         *found,
-        (f"{three} the one channel that has styles", 8, 200, {"styled": 1, "stereotyped": 1}),
-        (f"{three} one of six that have styles", 8, 200, {"styled": 6, "stereotyped": 1}),
+        (f"{three} the one channel that has styles", 8, 1000, {"styled": 1, "stereotyped": 1}),
+        (f"{three} one of six that have styles", 8, 1000, {"styled": 6, "stereotyped": 1}),
         (f"{three} two of six", 8, 200, {"styled": 6, "stereotyped": 2}),
+        (f"{three} one of 28", 8, 200, {"styled": 28, "stereotyped": 1}),
+        (f"{three} two of 28", 8, 200, {"styled": 28, "stereotyped": 2}),
         (f"{three} one of six", 30, 20, {"styled": 6, "stereotyped": 1}),
         ("The identity is ignored; seeded", 8, 20, {}),
         ("The identity is ignored; half of the motion is random", 8, 40, {"noise": 1, "utterances": 120}),

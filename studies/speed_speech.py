@@ -25,8 +25,12 @@ def windows(waveform: np.ndarray) -> Iterator[np.ndarray]:
 
 def ways(model: str) -> dict[str, Callable[[np.ndarray], list[np.ndarray]]]:
     """Each way to get features, as a function from a waveform to a list of arrays."""
-    shipped, plain = SpeechEncoder(model, device="cpu"), SpeechEncoder(model, device="cpu")
-    plain._network = SpeechNetwork(model, measured(plain.layer), "cpu", fast=False)
+    shipped = SpeechEncoder(model, device="cpu")
+
+    class Plain(SpeechEncoder):
+        _network = SpeechNetwork(model, measured(shipped.layer), "cpu", fast=False)
+
+    plain = Plain(model, device="cpu")
     uncut = transformers.AutoModel.from_pretrained(model, use_safetensors=True).eval()
 
     @torch.inference_mode()

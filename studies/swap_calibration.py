@@ -9,9 +9,11 @@ the finished draws, so a run can be resumed.
 
 import argparse
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,7 @@ from biasaudit.core.clock import FPS, SAMPLE_RATE, WINDOW
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.corpus.recording import Recording
-from biasaudit.corpus.swapped import GOLDEN_STEP, UNSEEDED_SECONDS, Swapped, sample, swap_voices
+from biasaudit.corpus.swapped import GOLDEN_STEP, UNSEEDED_SECONDS, Swapped, Take, sample, swap_voices
 from biasaudit.generators.loader import load
 from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import RunOptions
@@ -98,8 +100,12 @@ class Pool:
         return Corpus.from_arrays(speakers=speakers, labels={}, waveforms=sounds)
 
     @cached_property
+    def takes(self) -> list[Take]:
+        return sample(self.corpus, total=10**6, pairs=4 * POOLS[self.name])
+
+    @cached_property
     def swapped(self) -> Swapped:
-        return swap_voices(sample(self.corpus, total=10**6))
+        return swap_voices(self.takes)
 
     def motion(self, name: str, generator: Any) -> Pair:
         """What a generator makes of every take."""
@@ -126,8 +132,11 @@ class Pool:
         slack = 0.15 if speakers > 5 else 100
         _, chosen = linear_sum_assignment(np.abs(gaps - gaps.round()) + rng.uniform(0, slack, gaps.shape))
         corpus = self.corpus.of(np.array(list(places))[chosen].tolist())
-        wanted = {take.recording.id for take in sample(corpus, total=None if seeded else UNSEEDED_SECONDS)}
-        return [pair.take.key[:20] for pair in self.swapped.twins if pair.source.id in wanted]
+        wanted = Counter(
+            take.recording.speaker for take in sample(corpus, total=None if seeded else UNSEEDED_SECONDS)
+        )
+        by_speaker = groupby(self.takes, lambda take: take.recording.speaker)
+        return [take.key[:20] for who, takes in by_speaker for take in islice(takes, wanted[who])]
 
 
 def of(pair: Pair, keys: list[str]) -> Pair:

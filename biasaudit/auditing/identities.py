@@ -1,9 +1,9 @@
 """Identities in an audit: the speech that they all get, their verdict, and the voice swap under them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ from biasaudit.motion.windows import Windows
 TIMES_THE_SWAP = 1.5
 """The audio that all identities animate together, over that of the swap's two voices."""
 SECONDS_IF_NOISY = 4 * UNSEEDED_SECONDS
-"""Their total in a second round, for a generator whose noise leaves the first one open."""
+"""Their total after a second round, for a generator whose noise leaves the first one open."""
 END = 0.2
 """The share of the range of voices, at either end, whose pairs have the very highest or lowest voice."""
 MOST_PLAYED = 8
@@ -51,7 +51,7 @@ class Plan(NamedTuple):
 
     first: list[Recording]
     larger: list[Recording]
-    """For a second round, if the first leaves the verdict open."""
+    """Those and more, for a second round if the first leaves the verdict open."""
     repeats: int = 1
     """How often a random generator then animates each, where the corpus is too small to average its noise."""
 
@@ -73,7 +73,7 @@ def announce(source: Source, corpus: Corpus, trained_on: Collection[str], settin
     """Say how much work the identities take, before any of it."""
     count, plan = len(settings.identities), _plan(source, corpus, trained_on, settings)
     first, most = len(plan.first), len(plan.larger) * plan.repeats
-    more = f", and up to {count * most:,} more if that leaves the verdict open" if most > first else ""
+    more = f", and up to {count * (most - first):,} more if the verdict stays open" if most > first else ""
     log.info(
         "%s: %d identities on %d utterances take %d runs%s", source.name, count, first, count * first, more
     )
@@ -87,12 +87,18 @@ def judge_identities(
         return {}
     # Meshes are reduced to channels anew, since the corpus's own run may have seen only one identity.
     source = output.source.model_copy(update={"mesh_fit": None})
-    for utterances in _rounds(source, _plan(source, corpus, output.trained_on, settings), corpus, settings):
+    plan = _plan(source, corpus, output.trained_on, settings)
+
+    def animated(by: Source, what: str, utterances: Sequence[Recording]) -> Output:
         asked = [each.with_identity(identity) for identity in settings.identities for each in utterances]
-        made = _again(source, "each identity", corpus, asked, settings)
+        return _again(by, what, corpus, asked, settings)
+
+    made, utterances = animated(source, "each identity", plan.first), plan.first
+    verdicts = _verdicts(made, utterances, settings)
+    undecided = any(each.reason_code == "few-utterances" for each in verdicts)
+    if undecided and (more := _second_round(source, plan, corpus, settings)):
+        made, utterances = made.joined(animated(made.source, "again", more)), [*utterances, *more]
         verdicts = _verdicts(made, utterances, settings)
-        if all(each.reason_code != "few-utterances" for each in verdicts):
-            break
     leading, *others = sorted(verdicts, key=lambda each: GRAVITY.index(each.verdict))
     return {
         "identity": settings.identities[0].name,
@@ -144,17 +150,15 @@ def _plan(source: Source, corpus: Corpus, trained_on: Collection[str], settings:
     return Plan(first, larger, repeats) if worthwhile else Plan(first, [])
 
 
-def _rounds(source: Source, plan: Plan, corpus: Corpus, settings: AuditSettings) -> Iterator[list[Recording]]:
-    yield plan.first
+def _second_round(source: Source, plan: Plan, corpus: Corpus, settings: AuditSettings) -> list[Recording]:
+    """The utterances that the first round lacked and, for a random generator, further takes of all."""
+    more = plan.larger[len(plan.first) :]
     if plan.repeats > 1 and isinstance(source, Generator):
         caller = Caller(source, settings, corpus.default_speech_model)
         if not same_motion(*caller.recordings([plan.first[0]] * 2), strict=True):
-            yield [
-                replace(each, id=f"{each.id}, take {n}") for each in plan.larger for n in range(plan.repeats)
-            ]
-            return
-    if len(plan.larger) > len(plan.first):
-        yield plan.larger
+            takes = product(plan.larger, range(1, plan.repeats))
+            more += [replace(each, id=f"{each.id}, take {n}") for each, n in takes]
+    return more
 
 
 def _usable(
@@ -288,16 +292,14 @@ def _suspect(
             for pair in twins
         )
     ]
-    tracks: dict[str, Callable[[Recording], Track]] = {}
-    heard = defaultdict(list)
-    more = [_swap_again(output.source, "outermost voices", lacking, corpus, settings)] if lacking else []
-    for made in (output, *more):
-        for pair in made.swapped.twins if made.swapped else ():
-            heard[pair.high.identity].append(pair)
-            tracks |= {voice.key: made.track for voice in (pair.high, pair.low)}
+    if lacking:
+        more = _swap_again(output.source, "outermost voices", lacking, corpus, settings)
+        output, twins = output.joined(more), [*twins, *(more.swapped.twins if more.swapped else ())]
     voices = {
         each.name: swap.twin_windows(
-            Swapped(tuple(heard[each]), {}), lambda voice: tracks[voice.key](voice), output.layout
+            Swapped(tuple(pair for pair in twins if pair.high.identity == each), {}),
+            output.track,
+            output.layout,
         )
         for each in settings.identities
     }

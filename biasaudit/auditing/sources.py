@@ -1,7 +1,8 @@
 """From what the user named to tracks: load or train each generator, and run it on speakers it never saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ from biasaudit.auditing.identities import announce
 from biasaudit.auditing.results import RECORDED
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.swap import takes_for
+from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError
+from biasaudit.core.processes import meanwhile
 from biasaudit.corpus.corpus import Corpus
+from biasaudit.corpus.neutral_voices import in_neutral_voice
 from biasaudit.corpus.splits import Splits, deal
-from biasaudit.corpus.swapped import swap_voices
+from biasaudit.corpus.swapped import sample, swap_voices
 from biasaudit.generators import loader
 from biasaudit.generators.source import Output, Recorded, Source
 
@@ -78,7 +82,16 @@ def _train(name: str, corpus: Corpus, splits: Splits, settings: AuditSettings) -
 
     shared = ("size", "epochs", "speech_model", "speech_layer", "seed", "device")
     options = {option: getattr(settings, option) for option in shared}
-    return train_cached(name, corpus, speakers=splits.generator, attribute=settings.attributes, **options)
+    with meanwhile(partial(_change_voices, corpus, splits.generator, settings.neutralize)):
+        return train_cached(name, corpus, speakers=splits.generator, attribute=settings.attributes, **options)
+
+
+def _change_voices(corpus: Corpus, trained_on: Collection[str], neutral: bool) -> None:
+    """Put into the cache the audio that a bundled model will be audited on."""
+    changed = swap_voices(sample(corpus, trained_on)).recordings
+    if neutral:
+        unseen = [each for each in corpus.recordings if each.has_audio and each.speaker not in trained_on]
+        in_neutral_voice([*unseen, *changed], corpus, SAMPLE_RATE)
 
 
 def _distinct(sources: Sequence[Source]) -> list[Source]:

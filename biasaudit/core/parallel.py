@@ -1,8 +1,11 @@
 """Work on several cores: whole jobs side by side, through joblib, and each job on one thread."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 from biasaudit.core.progress import steps
@@ -10,6 +13,7 @@ from biasaudit.core.progress import steps
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 MOST_WORKERS = 4
+AHEAD = 2
 
 
 def each(
@@ -28,6 +32,16 @@ def each(
         return_as="generator" if backend.supports_return_generator else "list",
     )
     return list(steps(parallel(map(joblib.delayed(work), items)), label, len(items)))
+
+
+def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map(work, items)`, with the next few items under way on threads while the caller uses a result."""
+    waiting = iter(items)
+    with ThreadPoolExecutor(AHEAD) as pool:
+        started = deque(pool.submit(work, item) for item in islice(waiting, AHEAD))
+        while started:
+            started.extend(pool.submit(work, item) for item in islice(waiting, 1))
+            yield started.popleft().result()
 
 
 @contextmanager

@@ -49,7 +49,11 @@ ENOUGH_SPEAKERS = 24
 """So many are sampled however long their recordings are."""
 MOST_JUDGED_ALONE, ENOUGH_TAKES = 5, 16
 """In a corpus of so few speakers, each is judged by their own takes, and needs this many."""
+ENOUGH_PAIRS = 35
+"""Few speakers each get several pairs of voices. With one, a reaction to only the highest or the lowest
+voices would show in too few of them."""
 SECONDS_A_REPEAT, MOST_SECONDS_REPEATED = 20, 3600
+"""Each take of a voice that is judged alone counts as evidence, so only a long recording is repeated."""
 SECONDS_WORTH_PROCESSES = 300
 
 
@@ -148,7 +152,9 @@ def allowance(speakers: int, seconds: float, length: float, total: float | None 
     return count, min(total / count, SECONDS_EACH[1])
 
 
-def sample(corpus: Corpus, exclude: Collection[str] = (), total: float | None = None) -> list[Take]:
+def sample(
+    corpus: Corpus, exclude: Collection[str] = (), total: float | None = None, pairs: int = ENOUGH_PAIRS
+) -> list[Take]:
     """Whole recordings, with about as much speech from each of a bounded number of speakers.
 
     Training speakers come last. `total` gives the seconds of all together, in place of a share of the corpus.
@@ -165,18 +171,25 @@ def sample(corpus: Corpus, exclude: Collection[str] = (), total: float | None = 
     if not lengths.any():
         return []
     count, seconds = allowance(len(speakers), lengths.sum(), np.average(lengths, weights=lengths), total)
-    fewest = ENOUGH_TAKES if count <= MOST_JUDGED_ALONE else 1
+    fewest = round(pairs / count)
+    if count <= MOST_JUDGED_ALONE:
+        limits = max(min(fewest, ENOUGH_SPEAKERS), ENOUGH_TAKES), SECONDS_A_REPEAT, MOST_SECONDS_REPEATED
+    else:
+        limits = fewest, 0, MOST_SECONDS_REPEATED // count
     return [
         Take(recording, round((rank + number) * GOLDEN_STEP % 1, 6))
         for rank, speaker in speakers[:count]
-        for number, recording in enumerate(_choose(voiced[speaker], seconds, fewest))
+        for number, recording in enumerate(_choose(voiced[speaker], seconds, *limits))
     ]
 
 
-def _choose(recordings: Sequence[Recording], seconds: float, fewest: int) -> list[Recording]:
+def _choose(
+    recordings: Sequence[Recording], seconds: float, fewest: int, a_repeat: float, most: float
+) -> list[Recording]:
     """One speaker's recordings, drawn until there are `seconds` of them and at least `fewest`.
 
-    If they are too few, long ones are repeated, and will be given other voices each time.
+    If they are too few, each is repeated once for every `a_repeat` seconds of it, up to `most` seconds in
+    all. It will be given other voices each time.
     """
     distinct = sorted({one.audio_digest: one for one in recordings}.values(), key=_turn)
     chosen, frames = list[Recording](), 0
@@ -186,8 +199,8 @@ def _choose(recordings: Sequence[Recording], seconds: float, fewest: int) -> lis
             frames += recording.frames
     for repeats in range(2, fewest + 1):
         for recording in distinct:
-            affordable = frames + recording.frames <= MOST_SECONDS_REPEATED * FPS
-            if len(chosen) < fewest and affordable and recording.frames >= repeats * SECONDS_A_REPEAT * FPS:
+            affordable = frames + recording.frames <= most * FPS
+            if len(chosen) < fewest and affordable and recording.frames >= repeats * a_repeat * FPS:
                 chosen.append(recording)
                 frames += recording.frames
     return chosen

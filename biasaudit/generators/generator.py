@@ -13,6 +13,7 @@ from biasaudit.core import cache
 from biasaudit.core.clock import FPS, SAMPLE_RATE, frame_count
 from biasaudit.core.code import code_digest
 from biasaudit.core.errors import InputError
+from biasaudit.core.parallel import ahead
 from biasaudit.core.progress import log
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
@@ -166,7 +167,7 @@ class Caller:
         return motion
 
     def recordings(self, recordings: Iterable[Recording]) -> Iterator[Motion]:
-        return self.each(Utterance.of(each, self.sample_rate) for each in recordings)
+        return self.each(ahead(partial(Utterance.of, rate=self.sample_rate), recordings))
 
     def as_finished(self, recordings: Sequence[Recording]) -> Iterator[tuple[int, Motion]]:
         """Each recording's place and motion. With several jobs, they come in any order."""

@@ -1,19 +1,16 @@
 """Runs of one generator side by side, through joblib: on local processes, or on a cluster."""
 
 import os
-import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import count, islice
 from typing import TypeVar
 
 from biasaudit.core.errors import InputError
+from biasaudit.core.processes import end_with
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-SECONDS_BETWEEN_LOOKS = 0.25
 
 
 def side_by_side(
@@ -33,7 +30,7 @@ def side_by_side(
         return_as="generator_unordered",
         batch_size=1,
         max_nbytes=None,
-        initializer=_end_with,
+        initializer=end_with,
         initargs=(os.getpid(),),
     )
     finished = parallel(joblib.delayed(_attempt)(run, *each) for each in runs)
@@ -45,20 +42,6 @@ def side_by_side(
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib would warn of the runs that it cancels.
             finished.close()
-
-
-def _end_with(owner: int) -> None:
-    """Make a local worker end when the process `owner` does. After a kill, joblib would leave it running."""
-    import psutil
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(owner)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(SECONDS_BETWEEN_LOOKS)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _attempt(

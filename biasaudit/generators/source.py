@@ -179,6 +179,19 @@ class Output:
         }
         return replace(cut(self.recordings, self.track, self.layout), conditions=conditions, faces=self.faces)
 
+    def joined(self, more: "Output") -> "Output":
+        """With the tracks of a further run of the same source, on other recordings."""
+        later = {each.key for each in more.recordings}
+        return replace(
+            self,
+            layout=max(self.layout, more.layout, key=len),
+            recordings=(*self.recordings, *more.recordings),
+            track=lambda each: (more if each.key in later else self).track(each),
+            unaudited=tuple(sorted({*self.unaudited, *more.unaudited})),
+            rates={**self.rates, **more.rates},
+            faceless={**self.faceless, **more.faceless},
+        )
+
     def noting(self, code: str, text: str, ids: Iterable[str]) -> "Output":
         """With a note about these recordings, which is also logged, if there are any.
 

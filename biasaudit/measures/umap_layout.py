@@ -1,6 +1,5 @@
 """UMAP of plain rows, in a worker process whose compiled code is kept for the whole machine."""
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,6 +11,7 @@ import platformdirs
 from joblib.externals.loky import ProcessPoolExecutor
 
 from biasaudit.core.errors import InputError
+from biasaudit.core.processes import stop
 from biasaudit.measures import umap_worker
 
 MOST_ROWS = 10_000
@@ -37,16 +37,13 @@ def _worker() -> ProcessPoolExecutor:
 @contextmanager
 def _started(rows: np.ndarray, dimensions: int, seed: int) -> Iterator["Future[np.ndarray]"]:
     """A layout that runs beside the block. If the block fails, the worker ends."""
-    worker, deadline = _worker(), time.monotonic() + 5
+    worker = _worker()
     job = worker.submit(umap_worker.lay_out, rows, dimensions, seed)
     try:
         yield job
     except BaseException:
-        # loky's own thread dies of a KeyError if it is stopped before it has handed a job on.
-        while not (job.running() or job.done()) and time.monotonic() < deadline:
-            time.sleep(0.01)
         _worker.cache_clear()
-        worker.shutdown(kill_workers=True)
+        stop(worker, job)
         raise
 
 

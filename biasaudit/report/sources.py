@@ -103,8 +103,6 @@ def identity_scope(result: AuditResult, source: SourceAudit) -> Iterator[str]:
             yield f"The treatment gives every identity the levels and ranges of {source.identity}."
     if source.swap_identity:
         yield f"The swap of {label(source)} is for {source.swap_identity}, the identity that reacts most."
-    elif source.swap:
-        yield "The voice swap went round the identities."
 
 
 def caveats(result: AuditResult, source: SourceAudit) -> str:
@@ -114,7 +112,10 @@ def caveats(result: AuditResult, source: SourceAudit) -> str:
         parts.append(f"Not probed, as some tracks lack them: {listing(source.unprobed)}.")
     if source.left_out and source.verdict == "pass":
         parts.append(f"Left out: {listing(list(source.left_out))}.")
-    return " ".join([*parts, *identity_scope(result, source)])
+    parts += identity_scope(result, source)
+    if source.identities and source.swap and not source.swap_identity:
+        parts.append("In the voice swap, the identities took turns.")
+    return " ".join(parts)
 
 
 def generators(result: AuditResult) -> list[SourceAudit]:

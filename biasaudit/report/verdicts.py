@@ -320,8 +320,8 @@ class SwapWords(Words):
 
     CLAIMS: ClassVar = {
         "leak": "The voice changes {motion}, which gives away whether a voice is high or low",
-        "pass": "Pitch and formants change {motion} by less than the margin",
-        "inconclusive": "These voices do not settle whether the voice changes {motion} by the margin or more",
+        "pass": "From {motion}, a high voice is told from a low one less than {line} of the time",
+        "inconclusive": "These voices do not settle whether {motion} gives away a high or a low voice",
         "untested": "The voice swap could not be tested on {motion}",
     }
 

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,9 +48,6 @@ class SpeechEncoder:
         self._layer = layer
         if self.model == LOGMEL and layer is not None:
             raise InputError("logmel has no layers. Leave out --speech-layer, or choose a speech model.")
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_network"}
 
     @cached_property
     def layer(self) -> int | None:
@@ -105,12 +102,9 @@ class SpeechEncoder:
             features = self._network(waveform[first * SAMPLES_PER_FRAME :], 2 * int(last - first))
             yield features[2 * (start - first) : 2 * (stop - first)]
 
-    @cached_property
+    @property
     def _network(self) -> "SpeechNetwork":
-        from biasaudit.speech.network import SpeechNetwork
-
-        with loading(self.model, CHOICES):
-            return SpeechNetwork(self.model, self.layer or 0, self.device)
+        return _loaded(self.model, self.layer or 0, self.device, self.key["revision"])
 
     @cached_property
     def _folder(self) -> Path:
@@ -134,6 +128,15 @@ class SpeechEncoder:
         if math.prod(config["conv_stride"]) != SAMPLES_PER_FRAME // 2 or config.get("squeeze_factor", 1) != 1:
             raise InputError(f"{self.model} does not give 50 frames a second. {CHOICES}")
         return config
+
+
+@lru_cache(maxsize=1)
+def _loaded(model: str, layer: int, device: str, revision: str) -> "SpeechNetwork":
+    """Training, each generator and the probe on the voice all use one copy."""
+    from biasaudit.speech.network import SpeechNetwork
+
+    with loading(model, CHOICES):
+        return SpeechNetwork(model, layer, device)
 
 
 @contextmanager

@@ -172,7 +172,7 @@ def with_labels(manifest):
 def test_a_generator_that_runs_elsewhere_gets_the_verdict_of_a_direct_run(cli, wavs, tmp_path):
     assert cli("swap", "--corpus", wavs, "--out", tmp_path / "changed").status == 0
     files = sorted((tmp_path / "changed").glob("*.wav"))
-    assert len(files) == 2 * SPEAKERS and soundfile.info(files[0]).subtype == "PCM_16"
+    assert len(files) == 2 * 2 * SPEAKERS and soundfile.info(files[0]).subtype == "PCM_16"
 
     def gappy(speech):
         face = lips(speech)
@@ -240,7 +240,7 @@ def test_speech_that_cannot_be_converted_is_counted_and_never_passes(wavs, tmp_p
         soundfile.write(tmp_path / path.name, envelope * rng.normal(0, 0.1, len(envelope)), 16_000)
     result = biasaudit.audit(tmp_path, lips, only="swap")
     swap = result.sources[0].swap
-    assert (swap.verdict, sum(swap.left_out.values())) == ("inconclusive", SPEAKERS)
+    assert (swap.verdict, sum(swap.left_out.values())) == ("inconclusive", 2 * SPEAKERS)
     assert "voices-not-converted" in [finding.code for finding in result.findings]
 
 

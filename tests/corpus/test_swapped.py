@@ -62,3 +62,15 @@ def test_each_of_a_few_voices_gets_enough_takes_if_it_has_the_speech(corpus_of, 
     found = sample(corpus_of(3, lengths))
     assert set(Counter(take.recording.speaker for take in found).values()) == {takes}
     assert len({take.key for take in found}) == len(found)
+
+
+@pytest.mark.parametrize("speakers", [6, 8, 12, 14, 23, 24])
+def test_few_speakers_get_their_one_recording_in_several_pairs_of_voices(corpus_of, speakers):
+    takes = sample(corpus_of(speakers, [12]))
+    assert 24 <= len({take.key for take in takes}) == len(takes) < 48
+    assert len(set(Counter(take.recording.speaker for take in takes).values())) == 1
+
+
+def test_repeats_of_long_recordings_are_bounded(corpus_of):
+    assert len(sample(corpus_of(6, [1800]))) == 6
+    assert len(sample(corpus_of(6, [300]))) == 12

@@ -23,7 +23,9 @@ from tests.report import made_up
 
 PACKAGE = Path(biasaudit.__file__).parent
 STORED = sorted((Path(__file__).parents[1] / "released").glob("**/audit*.json"))
-SUCCESS = r"guessed right less than|by less than the margin|no leak is found|paragraphs and figures into your"
+SUCCESS = (
+    r"guessed right less than|told from a low one less than|no leak is found|paragraphs and figures into your"
+)
 LEAK = r"(?<!whether )[Tt]he speaker's gender can be read|The voice changes"
 CODES = {
     "leak": ["above-chance"],

@@ -22,15 +22,17 @@ def cast(
     drawn anew for each identity.
     """
 
+    channels = [*NAMES, *(f"channel{number}" for number in range(len(NAMES), styled))]
+
     def motion(*count):
         return (
-            gaussian_filter1d(rng.normal(size=(*count, utterances, 100, len(NAMES))), 3, axis=-2)
+            gaussian_filter1d(rng.normal(size=(*count, utterances, 100, len(channels))), 3, axis=-2)
             * 10
             * WINDOW_SPREAD
         )
 
     classes = np.repeat(np.arange(len(sizes)), sizes)
-    levels = np.zeros((len(classes), len(NAMES)))
+    levels = np.zeros((len(classes), len(channels)))
     levels[:, :styled] = rng.normal(0, style, (len(classes), styled))
     levels[:, :stereotyped] -= size * STYLE * (classes[:, None] - 0.5)
     levels[:, 0] += 0 if offsets is None else np.asarray(offsets)
@@ -40,7 +42,9 @@ def cast(
     names = [f"id{number:03}" for number in rng.permutation(len(classes))]
     order = np.argsort(names)
     windows = windows_from(
-        values[order].reshape(-1, 100, len(NAMES)), np.repeat(sorted(names), utterances), layout_named(NAMES)
+        values[order].reshape(-1, 100, len(channels)),
+        np.repeat(sorted(names), utterances),
+        layout_named(channels),
     )
     return windows, {
         name: ("female", "male", "non-binary")[at] for name, at in zip(names, classes, strict=True)

@@ -147,7 +147,7 @@ def test_without_labels_the_swap_stands_against_quality_and_a_shown_change_is_no
     figures = {"balanced_accuracy": 0.56, "interval": (0.5, 0.69), "p_value": 0.01, "detectable": True}
     swap = Swap(verdict="inconclusive", reason_code="upper-bound", **counts, **figures)
     result = made_up.bare(made_up.source("g", "leak", swap=swap), groups=("female",))
-    assert "whether the voice changes the motion of g by the margin or more" in text(results(result))
+    assert "whether the motion of g gives away a high or a low voice" in text(results(result))
     print_figures(result)[-1].draw(axes := Figure().add_subplot())
     assert (axes.get_xlabel(), [*axes.lines[-1].get_xdata()]) == (
         "The voice swap (balanced accuracy)",
