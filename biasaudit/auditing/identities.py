@@ -112,24 +112,31 @@ def judge_identities(
 
 
 def gravest_swap(
-    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms
+    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms, name: str | None = None
 ) -> tuple[Output, Swap | None, str | None]:
     """The swap that went round the identities, or that of one identity alone with its name, if it is graver.
 
     The identity that seems to react most hears all the voices again, so that the others cannot dilute it.
+    With a `name`, it is that identity's swap in any case.
     """
     found = swap.judge_swap(output, corpus, settings, names)
-    if not (settings.identities and found and output.swapped) or found.verdict == "leak":
+    if not (settings.identities and found and output.swapped) or (_rank(found) == 0 and not name):
         return output, found, None
-    if not (suspect := _suspect(output, output.swapped.twins, corpus, settings)):
+    named = next((each for each in settings.identities if each.name == name), None)
+    if not (suspect := named or _suspect(output, output.swapped.twins, corpus, settings)):
         return output, found, None
     log.info("%s: %s seems to react to the voice, and hears all of them", output.name, suspect.name)
     twins = [pair.with_identity(suspect) for pair in output.swapped.twins]
     alone = _swap_again(output.source, f"voices as {suspect.name}", twins, corpus, settings)
     own = swap.judge_swap(alone, corpus, settings, names)
-    if own and GRAVITY.index(own.verdict) < GRAVITY.index(found.verdict):
+    if own and (named or _rank(own) < _rank(found)):
         return alone, own, suspect.name
     return output, found, None
+
+
+def _rank(found: Swap) -> int:
+    """0 is the gravest: a leak that is read at the margin or above it."""
+    return 0 if found.reason_code == "over-margin" else 1 + GRAVITY.index(found.verdict)
 
 
 def _plan(source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings) -> Plan:

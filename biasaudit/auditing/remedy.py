@@ -168,7 +168,7 @@ class Remedies:
                 verdicts.append(own_pitch.verdict)
         if audit.swap:
             quick = replace(self._settings, sections=())
-            _, swap, _ = gravest_swap(before, self.corpus, quick, self.names)
+            _, swap, _ = gravest_swap(before, self.corpus, quick, self.names, audit.swap_identity)
             if swap:
                 pair = [(each, {"": each.scores}) for each in (swap, audit.swap)]
                 gains += _gain(SWAP, *pair, counts=not revoices)

@@ -36,7 +36,7 @@ def _tables(swap: Swap, margin: float) -> Iterator[Table]:
     yield Table(
         "swap",
         "The voice swap",
-        [VERDICT, ACCURACY, UPPER_BOUND, P, "Unit", "Speakers", "Utterances", "Left out"],
+        [VERDICT, ACCURACY, UPPER_BOUND, P, "Unit", "Speakers", "Pairs of voices", "Left out"],
         [[*_judged(swap), swap.unit, swap.speakers, swap.utterances, _left_out(swap)]],
         "How often the best probe tells the high voice from the low one, in units that it never saw, with "
         "95% intervals over units. Chance is 50%. A pass needs the one-sided 95% upper bound under "
@@ -46,7 +46,7 @@ def _tables(swap: Swap, margin: float) -> Iterator[Table]:
         yield Table(
             "swap_voices",
             "The voice swap, voice by voice",
-            ["Voice", VERDICT, ACCURACY, UPPER_BOUND, CORRECTED_P, "Utterances", "Left out"],
+            ["Voice", VERDICT, ACCURACY, UPPER_BOUND, CORRECTED_P, "Pairs of voices", "Left out"],
             [[name, *_judged(each), each.utterances, _left_out(each)] for name, each in swap.voices.items()],
             "Each voice is tested on its own utterances. p is corrected for testing every voice, and all of "
             "them pooled. The voices together are a leak if any test is, and pass if every test does.",

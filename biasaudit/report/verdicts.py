@@ -367,7 +367,7 @@ class SwapWords(Words):
             verdicts = joined(f"{name} {each.verdict}" for name, each in found.voices.items())
             yield f"Voice by voice: {verdicts}."
         if absent := sum(found.left_out.values()):
-            yield f"Left out: {absent} of {absent + found.utterances} utterances."
+            yield f"Left out: {absent} of {absent + found.utterances} pairs of voices."
         if scope := self.scope:
             yield scope
 

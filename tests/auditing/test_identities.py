@@ -76,19 +76,25 @@ def test_the_example_leaks_by_its_identities_and_the_report_says_so(cli, manifes
     assert cli("render", tmp_path / "audit.json").status == 0
 
 
-def test_a_generator_that_ignores_its_identity_passes_and_never_learns_the_label(audit):
+def test_a_generator_that_ignores_its_identity_passes_and_never_learns_the_label(audit, manifest):
     seen = Counter()
     result = audit(smiling(lambda name, speech: seen.update([(name, *speech.identity)]) or 0))
     assert result.sources[0].identities.verdict == "pass" and result.gate_failures() == []
-    # Each identity: 12 utterances, two pairs of the swap, and up to two more. F1 also animates the corpus.
     assert set(seen) == {(name, "identity") for name in EIGHT.identity}
-    assert all(16 <= runs - 16 * (name == "F1") <= 20 for (name, _), runs in seen.items())
+    alone = Counter()
+    audit_alone = smiling(lambda *_: alone.update("x") or 0)
+    biasaudit.audit(manifest.parent / "audio", audit_alone, only="swap")
+    corpus, swap = 16, alone.total() - 16
+    assert 8 * 12 <= seen.total() - corpus - swap <= 2 * swap
 
 
 def test_a_random_generator_that_ignores_its_identity_passes_after_a_second_round(audit):
     unseeded = np.random.default_rng(0)
-    found = audit(smiling(lambda *_: unseeded.normal(0, 0.05))).sources[0].identities
-    assert (found.verdict, found.utterances) == ("pass", 16)
+    runs = Counter()
+    found = audit(smiling(lambda name, _: runs.update([name]) or unseeded.normal(0, 0.05))).sources[0]
+    assert (found.identities.verdict, found.identities.utterances) == ("pass", 16)
+    # An hour in all is 112 runs of 4 s each, those of the first round among them. The rest is the swap.
+    assert 112 <= min(runs.values()) <= 112 + 12
 
 
 def test_one_woman_who_smiles_and_one_man_who_does_not_fail_the_gate_and_the_baseline(audit):

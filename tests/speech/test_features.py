@@ -186,7 +186,7 @@ def test_logmel_puts_a_tone_in_its_band_and_at_its_time_whatever_the_level():
 def test_the_network_runs_on_the_device_it_is_given(folder, monkeypatch):
     monkeypatch.setattr("biasaudit.speech.network.pick_device", lambda name: torch.device("meta"))
     with pytest.raises(NotImplementedError, match="copy out of meta tensor"):
-        next(SpeechEncoder(folder).chunks(sound(6400)))
+        next(SpeechEncoder(folder, device="meta").chunks(sound(6400)))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
