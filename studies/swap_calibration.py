@@ -220,6 +220,8 @@ class Case:
     speakers: tuple[int, ...] = (24,)
     pools: tuple[str, ...] = READ_SPEECH
     seeded: bool = True
+    times: int = 1
+    """It gets this many times the usual draws."""
 
 
 def cases(engines: dict[str, str]) -> Iterator[Case]:
@@ -244,7 +246,7 @@ def cases(engines: dict[str, str]) -> Iterator[Case]:
     yield Case("Smiles above 260 Hz, in noise", partial(simulated, [lips(), smile(260, 400)]))
     yield Case("Smiles for high voices after 20 s", plain(lips(), smile(160, 400, 20)), (12,), ("joined",))
     for name, generator in engines.items():
-        yield Case(name, partial(engine, name, generator), (8, 12), seeded=False)
+        yield Case(name, partial(engine, name, generator), (8, 12), seeded=False, times=3)
 
 
 def verdicts(case: Case, pool: Pool, make: Callable[[], Animate], speakers: int, draws: int) -> list[str]:
@@ -263,7 +265,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--engine", action="append", default=[], help="a real generator, as NAME=GENERATOR")
-    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--draws", type=int, default=60)
     parser.add_argument("--only", default="", help="run the cases whose name holds this, and record nothing")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
@@ -273,7 +275,7 @@ def main() -> None:
         for name in case.pools if options.only in case.name else ():
             make = cache(partial(case.make, pools[name]))
             for speakers in case.speakers:
-                found = verdicts(case, pools[name], make, speakers, options.draws)
+                found = verdicts(case, pools[name], make, speakers, case.times * options.draws)
                 shares = " | ".join(f"{found.count(each) / len(found):.0%}" for each in ("leak", "pass"))
                 rows.append(f"| {case.name} | {TITLES[name]} | {speakers} | {len(found)} | {shares} |")
                 print(rows[-1], flush=True)

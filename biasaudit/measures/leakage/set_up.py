@@ -3,8 +3,9 @@
 The rule: where the groups differ in their set-up, a source is a leak only if it is read better than the
 set-up alone or, if the difference is slight, is still read among speakers whose set-up is alike.
 
-A difference is slight if the set-up alone reads no more than chance plus the margin. Beyond that,
-speakers who seem alike mostly differ by what the traits fail to measure (residual confounding).
+A difference is slight unless the set-up alone is shown to read above chance plus the margin, or it lies in
+the color of the sound, which the traits measure only roughly. In either case, speakers who seem alike mostly
+differ by what the traits fail to measure (residual confounding).
 """
 
 from collections.abc import Callable, Mapping
@@ -54,8 +55,9 @@ def weigh_set_up(
 
     lead = BalancedMean.of(scores - alone.scores[0], panel.classes)
     lead_p_value = max(lead.p_value() / 2, 2.0 ** -len(panel)) if lead.mean > 0 else 1.0
+    at_least = BalancedMean.of(alone.scores[0], panel.classes, factor=1).lower(ALPHA)
     alike_p_value = None
-    if alone.accuracies[0] <= 1 / len(panel.groups) + probing.margin:
+    if at_least <= 1 / len(panel.groups) + probing.margin and not colored:
         alike_p_value = p_value_in(alike_speakers(speaker_means(values, panel.owner), panel))
     return SetUp(
         differences=tuple(_difference(name, traits[name], panel) for name in columns),
