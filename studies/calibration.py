@@ -27,7 +27,7 @@ from biasaudit.measures.leakage.results import Leakage
 from biasaudit.measures.leakage.sample import Sample
 from biasaudit.measures.leakage.stretches import stretches
 from biasaudit.measures.leakage.summaries import summarize
-from studies.record import record
+from studies.record import record, table
 from tests.measures.leakage import corpora, judging, treated_audio
 from tests.measures.leakage.corpora import SMILE, Labelled, raised, recordings, simulated
 from tests.measures.leakage.fitted_population import population_like
@@ -179,10 +179,6 @@ PARTS = {
         Case("A faint smile that pools to 75%, in 64 speakers", 30, steady),
     ],
 }
-
-
-def table(head: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *rows))
 
 
 def rates(cases: Sequence[Case]) -> str:

@@ -44,6 +44,7 @@ def rows() -> list[Row]:
         (f"{three} one of 28", 8, 200, {"styled": 28, "stereotyped": 1}),
         (f"{three} two of 28", 8, 200, {"styled": 28, "stereotyped": 2}),
         (f"{three} one of six", 30, 20, {"styled": 6, "stereotyped": 1}),
+        ("The identity is ignored; noise, and little speech", 8, 300, {"noise": 0.2}),
         ("The identity is ignored; seeded", 8, 20, {}),
         ("The identity is ignored; half of the motion is random", 8, 40, {"noise": 1, "utterances": 120}),
     ]

@@ -31,6 +31,7 @@ from biasaudit.motion.windows import Windows
 
 SPEECH_MODEL = "facebook/wav2vec2-base-960h"
 SEEDS = (0, 1, 2)
+BUNDLED = {"facegen": "FaceGen", "fairgendergen": "FairGenderGen", "neutralgen": "neutralgen"}
 FOLDER = Path("out/studies")
 
 
@@ -118,17 +119,3 @@ class Animated:
         """One quality measure."""
         overall = self.quality.measure(key).overall
         return overall.value if isinstance(overall, Estimate) else float("nan")
-
-
-def span(values: Sequence[float], digits: int = 2) -> str:
-    """The mean over seeds, with the lowest and the highest."""
-    mean, low, high = (
-        f"{value:.{digits}f}" for value in (sum(values) / len(values), min(values), max(values))
-    )
-    return mean if low == high else f"{mean} ({low} to {high})"
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, cells)), "|")
-    print()

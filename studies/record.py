@@ -8,9 +8,29 @@ import os
 import platform
 import re
 import subprocess
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+
+
+def table(head: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *rows))
+
+
+def span(values: Iterable[float | None], digits: int = 2) -> str:
+    """The range over seeds, of those that have a value."""
+    ordered = [f"{each:.{digits}f}" for each in sorted(each for each in values if each is not None)]
+    return "–".join(dict.fromkeys(ordered[:1] + ordered[-1:])) or "–"
+
+
+def tally(words: Iterable[str]) -> str:
+    """The word, or each word with its count if the seeds disagree."""
+    counts = Counter(words)
+    return (
+        " and ".join(f"{f'{n} ' * (len(counts) > 1)}`{word}`" for word, n in counts.most_common()) or "none"
+    )
 
 
 def record(name: str, table: str, machine: str | None = None) -> None:

@@ -20,7 +20,7 @@ from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.core.progress import log
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
-from biasaudit.corpus.swapped import SECONDS, UNSEEDED_SECONDS, Swapped, Twins
+from biasaudit.corpus.swapped import SECONDS, UNSEEDED_SECONDS, Swapped
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.folder import Folder
 from biasaudit.generators.generator import Caller, Generator
@@ -29,7 +29,7 @@ from biasaudit.generators.source import Output, Source
 from biasaudit.generators.video import at_rest, portrait_of
 from biasaudit.measures.identities.assessment import assess_identities
 from biasaudit.measures.identities.known import fewest_utterances
-from biasaudit.measures.identities.reactions import most_reactive
+from biasaudit.measures.identities.reactions import suspects
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.assessment import MOST_GROUPS
 from biasaudit.measures.leakage.results import GRAVITY
@@ -73,10 +73,16 @@ def announce(source: Source, corpus: Corpus, trained_on: Collection[str], settin
     """Say how much work the identities take, before any of it."""
     count, plan = len(settings.identities), _plan(source, corpus, trained_on, settings)
     first, most = len(plan.first), len(plan.larger) * plan.repeats
-    more = f", and up to {count * (most - first):,} more if the verdict stays open" if most > first else ""
-    log.info(
-        "%s: %d identities on %d utterances take %d runs%s", source.name, count, first, count * first, more
-    )
+    log.info("%s: %d identities on %d utterances take %d runs", source.name, count, first, count * first)
+    if most > first:
+        log.info("If that leaves the verdict open, they take up to %d more.", count * (most - first) + 2)
+    if pairs := len(swap.takes_for(source, corpus, trained_on)):
+        log.info(
+            "The voice swap takes its own %d runs again for each of up to two identities that seem to react, "
+            "and up to %d to find those.",
+            2 * pairs,
+            4 * count,
+        )
 
 
 def judge_identities(
@@ -111,31 +117,48 @@ def judge_identities(
     }
 
 
-def gravest_swap(
-    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms, name: str | None = None
-) -> tuple[Output, Swap | None, str | None]:
-    """The swap that went round the identities, or that of one identity alone with its name, if it is graver.
+class Swapping(NamedTuple):
+    """A voice swap under identities."""
 
-    The identity that seems to react most hears all the voices again, so that the others cannot dilute it.
-    With a `name`, it is that identity's swap in any case.
+    output: Output
+    verdict: Swap | None
+    identity: str | None = None
+    """The one that heard all the voices. None if they took turns."""
+
+
+def gravest_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms) -> Swapping:
+    """The swap that went round the identities, or that of one identity alone, if it is graver.
+
+    An identity that seems to react hears all the voices again, so that the others cannot dilute it.
     """
-    found = swap.judge_swap(output, corpus, settings, names)
-    if not (settings.identities and found and output.swapped) or (_rank(found) == 0 and not name):
-        return output, found, None
-    named = next((each for each in settings.identities if each.name == name), None)
-    if not (suspect := named or _suspect(output, output.swapped.twins, corpus, settings)):
-        return output, found, None
-    log.info("%s: %s seems to react to the voice, and hears all of them", output.name, suspect.name)
-    twins = [pair.with_identity(suspect) for pair in output.swapped.twins]
-    alone = _swap_again(output.source, f"voices as {suspect.name}", twins, corpus, settings)
-    own = swap.judge_swap(alone, corpus, settings, names)
-    if own and (named or _rank(own) < _rank(found)):
-        return alone, own, suspect.name
-    return output, found, None
+    gravest = Swapping(output, swap.judge_swap(output, corpus, settings, names))
+    if not (settings.identities and output.swapped and _rank(gravest)):
+        return gravest
+    for name in _suspects(output, output.swapped, corpus, settings):
+        log.info("%s: %s seems to react to the voice, and hears all of them", output.name, name)
+        gravest = min(gravest, swap_as(name, output, corpus, settings, names), key=_rank)
+        if not _rank(gravest):
+            break
+    return gravest
 
 
-def _rank(found: Swap) -> int:
+def swap_as(
+    name: str, output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms
+) -> Swapping:
+    """The source's swap again, with all of its voices given to one identity."""
+    assert output.swapped
+    identity = next(each for each in settings.identities if each.name == name)
+    twins = tuple(pair.with_identity(identity) for pair in output.swapped.twins)
+    alone = _swap_again(
+        output.source, f"voices as {name}", replace(output.swapped, twins=twins), corpus, settings
+    )
+    return Swapping(alone, swap.judge_swap(alone, corpus, settings, names), name)
+
+
+def _rank(swapping: Swapping) -> int:
     """0 is the gravest: a leak that is read at the margin or above it."""
+    if not (found := swapping.verdict):
+        return 1 + len(GRAVITY)
     return 0 if found.reason_code == "over-margin" else 1 + GRAVITY.index(found.verdict)
 
 
@@ -228,6 +251,7 @@ def _shared_windows(
 
     Also the share of each utterance's frames that this keeps, on average.
     """
+    utterances = sorted(utterances, key=lambda each: each.audio_digest or each.id)  # With takes together.
     delivered, shared, runs = {each.key for each in made.recordings}, {}, {}
     for utterance in utterances:
         own = [utterance.with_identity(identity) for identity in identities]
@@ -281,14 +305,13 @@ def _player(
     return None
 
 
-def _suspect(
-    output: Output, twins: Sequence[Twins], corpus: Corpus, settings: AuditSettings
-) -> Identity | None:
-    """The identity that reacts most.
+def _suspects(output: Output, swapped: Swapped, corpus: Corpus, settings: AuditSettings) -> list[str]:
+    """The identities that seem to react.
 
     The swap leaves each identity only a few pairs, whose voices may all be alike. So one that has heard no
     pair from an end of the range gets the outermost one. No threshold of pitch then goes uncrossed.
     """
+    twins = swapped.twins
     ordered = sorted(twins, key=lambda pair: pair.take.place)
     lacking = [
         outermost.with_identity(identity)
@@ -300,8 +323,8 @@ def _suspect(
         )
     ]
     if lacking:
-        more = _swap_again(output.source, "outermost voices", lacking, corpus, settings)
-        output, twins = output.joined(more), [*twins, *(more.swapped.twins if more.swapped else ())]
+        more = _swap_again(output.source, "outermost voices", Swapped(tuple(lacking), {}), corpus, settings)
+        output, twins = output.joined(more), (*twins, *(more.swapped.twins if more.swapped else ()))
     voices = {
         each.name: swap.twin_windows(
             Swapped(tuple(pair for pair in twins if pair.high.identity == each), {}),
@@ -310,13 +333,11 @@ def _suspect(
         )
         for each in settings.identities
     }
-    name = most_reactive(voices)
-    return next((each for each in settings.identities if each.name == name), None)
+    return suspects(voices)
 
 
 def _swap_again(
-    source: Source, what: str, twins: Sequence[Twins], corpus: Corpus, settings: AuditSettings
+    source: Source, what: str, swapped: Swapped, corpus: Corpus, settings: AuditSettings
 ) -> Output:
-    swapped = Swapped(tuple(twins), {})
     made = _again(source, what, corpus, swapped.recordings, settings)
     return replace(made, swapped=swapped.among(made.recordings))

@@ -9,7 +9,7 @@ import numpy as np
 from biasaudit.auditing import faces
 from biasaudit.auditing.coverage import unread
 from biasaudit.auditing.grouping import Grouping
-from biasaudit.auditing.identities import gravest_swap
+from biasaudit.auditing.identities import gravest_swap, swap_as
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
 from biasaudit.auditing.neutralizing import check_treatable, fit, set_aside
@@ -167,11 +167,7 @@ class Remedies:
                 own_pitch = second[0]
                 verdicts.append(own_pitch.verdict)
         if audit.swap:
-            quick = replace(self._settings, sections=())
-            _, swap, _ = gravest_swap(before, self.corpus, quick, self.names, audit.swap_identity)
-            if swap:
-                pair = [(each, {"": each.scores}) for each in (swap, audit.swap)]
-                gains += _gain(SWAP, *pair, counts=not revoices)
+            gains += self._by_swap(before, after, audit, counts=not revoices)
             if not revoices and (audit.swap.verdict == "leak" or not verdicts):
                 verdicts.append(audit.swap.verdict)
         verdicts += [each.verdict for each in audit.identity_verdicts if each.verdict != "pass"]
@@ -208,6 +204,17 @@ class Remedies:
         for new in audit.attributes:
             old = next(each for each in untreated if each.attribute == new.attribute)
             yield from _gain(new.attribute, (old.leakage, old.scores), (new.leakage, new.scores))
+
+    def _by_swap(self, before: Output, after: Output, audit: SourceAudit, *, counts: bool) -> Iterator[Gain]:
+        """If one identity stands out before the treatment or after it, both figures are its own."""
+        context = self.corpus, replace(self._settings, sections=()), self.names
+        name, new = audit.swap_identity, audit.swap
+        _, old, name = swap_as(name, before, *context) if name else gravest_swap(before, *context)
+        if name and name != audit.swap_identity:
+            new = swap_as(name, after, *context).verdict
+        if old and new:
+            for gain in _gain(SWAP, (old, {"": old.scores}), (new, {"": new.scores}), counts=counts):
+                yield gain.model_copy(update={"identity": name})
 
     def _by_pitch(self, output: Output, kinds: Mapping[str, str]) -> tuple[Leakage, Scores]:
         """On all speakers, since an audit without labels has asked only for those of the swap."""

@@ -38,6 +38,8 @@ class Gain(Frozen):
     units: int
     counts: bool = True
     """False for a swap of voices that the treatment undoes, which therefore says nothing of it."""
+    identity: str | None = None
+    """The one identity that both figures of a swap are for, if they did not take turns."""
 
     @property
     def fell(self) -> bool:

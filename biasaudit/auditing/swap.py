@@ -1,5 +1,6 @@
 """The voice swap in an audit: which voices a source gets, its verdict, and what limits that."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,15 @@ from biasaudit.auditing.settings import AuditSettings
 from biasaudit.core.clock import FPS, SAMPLE_RATE
 from biasaudit.core.results import Finding, blocking, warning
 from biasaudit.corpus.corpus import Corpus, Recording
-from biasaudit.corpus.swapped import UNSEEDED_SECONDS, VOICES_VERSION, Swapped, Take, sample, swap_voices
+from biasaudit.corpus.swapped import (
+    MOST_JUDGED_ALONE,
+    UNSEEDED_SECONDS,
+    VOICES_VERSION,
+    Swapped,
+    Take,
+    sample,
+    swap_voices,
+)
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.source import Output, Source
@@ -45,6 +54,9 @@ def takes_for(source: Source, corpus: Corpus, trained_on: Collection[str]) -> li
     written = [
         each for each in sample(corpus, total=UNSEEDED_SECONDS) if each.recording.speaker not in trained_on
     ]
+    if len({each.recording.speaker for each in written}) <= MOST_JUDGED_ALONE < len(corpus.speakers):
+        # Each take now counts as evidence, which the repeats of a recording are not.
+        written = list({each.recording: each for each in reversed(written)}.values())[::-1]
     ids = {name for take in written for name in take.ids(source.sample_rate or SAMPLE_RATE)}
     return written if source.may_have(ids) else []
 
@@ -163,7 +175,7 @@ def swap_findings(output: Output, swap: Swap | None) -> Iterator[Finding]:
     if absent := gaps + swapped.unanswered:
         yield blocking(
             "swap-output-missing",
-            f"{absent} of {converted} utterances lack output, or much of it, in a changed voice.",
+            f"{absent} of {converted} pairs of voices lack output, or much of it.",
             "The change may lie in just what is missing.",
             "Supply whole tracks for all the files that `swap` writes.",
         )
@@ -178,11 +190,12 @@ def swap_findings(output: Output, swap: Swap | None) -> Iterator[Finding]:
         reasons = "; ".join(f"{reason}: {count}" for reason, count in swapped.left_out.items())
         yield warning(
             "voices-not-converted",
-            f"{failed} of {failed + converted} utterances were left out of the swap ({reasons}).",
+            f"{failed} of {failed + converted} pairs of voices were left out of the swap ({reasons}).",
             "Its verdict says nothing about such speech.",
             "Use clear speech by adults, a second or more at a time.",
         )
-    if kept := sum(int((pair.source.speaking() & ~pair.changed).sum()) for pair in swapped.twins):
+    unchanged = {pair.source: int((pair.source.speaking() & ~pair.changed).sum()) for pair in swapped.twins}
+    if kept := sum(unchanged.values()):
         yield warning(
             "passages-not-converted",
             f"{kept / FPS:.0f} s of speech within long recordings could not be given another voice.",
@@ -192,11 +205,11 @@ def swap_findings(output: Output, swap: Swap | None) -> Iterator[Finding]:
 
 
 def _lopsided_gaps(output: Output, swapped: Swapped) -> str:
-    """Says so if one voice lacks frames more often than the other, by a sign test."""
-    leads = [
-        output.track(each.high).valid.sum() - output.track(each.low).valid.sum() for each in swapped.twins
-    ]
-    fewer = {"high": sum(int(each < 0) for each in leads), "low": sum(int(each > 0) for each in leads)}
+    """Says so if one voice lacks frames more often than the other, by a sign test over the recordings."""
+    leads = Counter[Recording]()
+    for each in swapped.twins:
+        leads[each.source] += int(output.track(each.high).valid.sum() - output.track(each.low).valid.sum())
+    fewer = {"high": sum(each < 0 for each in leads.values()), "low": len(+leads)}
     if not (unequal := sum(fewer.values())) or 2 * bdtr(min(fewer.values()), unequal, 0.5) >= LOPSIDED:
         return ""
     voice = max(fewer, key=fewer.__getitem__)

@@ -21,9 +21,7 @@ def swap(
     from biasaudit.corpus.swap_folder import write_swap
 
     swapped = write_swap(corpus, out, rate := sample_rate or SAMPLE_RATE)
-    print(
-        f"Wrote {len(swapped.recordings)} WAV files to {out}: {len(swapped.twins)} utterances in two voices."
-    )
+    print(f"Wrote {len(swapped.recordings)} WAV files to {out}: {len(swapped.twins)} pairs of voices.")
     for reason, count in swapped.left_out.items():
         print(f"Left out ({reason}): {count}")
     if (stored := max(pair.source.sample_rate for pair in swapped.twins)) > rate:

@@ -158,6 +158,7 @@ def sample(
     """Whole recordings, with about as much speech from each of a bounded number of speakers.
 
     Training speakers come last. `total` gives the seconds of all together, in place of a share of the corpus.
+    A corpus that was capped for a slow generator is not brought up to `pairs`.
     """
     voiced = defaultdict(list)
     for recording in corpus.recordings:
@@ -171,7 +172,7 @@ def sample(
     if not lengths.any():
         return []
     count, seconds = allowance(len(speakers), lengths.sum(), np.average(lengths, weights=lengths), total)
-    fewest = round(pairs / count)
+    fewest = 1 if corpus.beyond_cap else round(pairs / count)
     if count <= MOST_JUDGED_ALONE:
         limits = max(min(fewest, ENOUGH_SPEAKERS), ENOUGH_TAKES), SECONDS_A_REPEAT, MOST_SECONDS_REPEATED
     else:

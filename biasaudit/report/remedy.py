@@ -249,15 +249,17 @@ def _test(gain: Gain) -> str:
 def _change(gain: Gain) -> str:
     before, after = (percent(each, 1) for each in gain.accuracies)
     points, interval = CHANGE.parts(_points(gain))
+    whose = f", as {gain.identity}," if gain.identity else ""
     return (
-        f"The accuracy for {_subject(gain.question)} goes from {before} ({gain.verdicts[0]}) to {after} "
-        f"({gain.verdicts[1]}), a change of {points} points (95% interval {interval})."
+        f"The accuracy for {_subject(gain.question)}{whose} goes from {before} ({gain.verdicts[0]}) to "
+        f"{after} ({gain.verdicts[1]}), a change of {points} points (95% interval {interval})."
     )
 
 
 def _limits(result: AuditResult, remedy: Remedy) -> Iterator[str]:
     if _judged_anew(result, remedy):
-        yield "The untreated figure differs from that of its own verdict, which rests on other speech too."
+        other = "speech or identities" if any(each.identities for each in result.sources) else "speech"
+        yield f"The untreated figure differs from that of its own verdict, which rests on other {other} too."
     if remedy.treatment.revoices:
         yield BY_CONSTRUCTION
     if not result.labelled:

@@ -102,7 +102,7 @@ def identity_scope(result: AuditResult, source: SourceAudit) -> Iterator[str]:
         if not remedy.treatment.revoices:
             yield f"The treatment gives every identity the levels and ranges of {source.identity}."
     if source.swap_identity:
-        yield f"The swap of {label(source)} is for {source.swap_identity}, the identity that reacts most."
+        yield f"The swap of {label(source)} is for the identity {source.swap_identity}. Others may react too."
 
 
 def caveats(result: AuditResult, source: SourceAudit) -> str:

@@ -15,6 +15,7 @@ from biasaudit.core.errors import InputError
 from biasaudit.generators.loader import load
 from biasaudit.report.conclusion import conclusion
 from biasaudit.report.sources import caveats
+from biasaudit.speech.audio import sound_hash
 from biasaudit.speech.speaking import loudness
 from tests.auditing.swap_cases import pitch
 from tests.generators.voices import run
@@ -138,7 +139,7 @@ def test_a_reaction_to_the_voice_is_not_averaged_away_over_identities(audit, sig
     source = result.sources[0]
     assert source.swap.verdict == "leak"
     if len(signs) == 1:
-        assert source.swap_identity == "M3" and "is for M3, the identity that reacts most" in str(result)
+        assert source.swap_identity == "M3" and "is for the identity M3." in str(result)
 
 
 @pytest.mark.parametrize(("name", "lowest", "highest"), [("F1", 260, 400), ("M4", 0, 87)])
@@ -147,11 +148,23 @@ def test_one_identity_that_reacts_only_to_the_outermost_voices_does_not_pass(aud
     assert source.swap.verdict != "pass" and source.swap_identity == name
 
 
+@pytest.mark.parametrize("salt", range(3))
+def test_a_rare_gesture_does_not_hide_the_identity_that_reacts(audit, salt):
+    reacts = smiling(lambda name, speech: 0.1 * (name == "M3" and pitch(speech) > 160))
+
+    def face(speech):
+        rare = np.random.default_rng([salt, sound_hash(speech.waveform)]).random() < 0.05
+        return reacts(speech) | {"browInnerUp": np.full(speech.frames, 0.8 * rare)}
+
+    source = audit(face).sources[0]
+    assert (source.swap.verdict, source.swap_identity) == ("leak", "M3")
+
+
 def test_a_treatment_is_held_against_the_identity_that_reacts_and_says_whose_levels_it_gives(audit):
     reacts = smiling(lambda name, speech: name == "M3" and pitch(speech) > 160)
     result = audit(reacts, EIGHT[EIGHT.identity.isin(["F1", "F2", "M2", "M3"])], treatment="evening")
     [gain] = result.remedies[0].gains
-    assert gain.verdicts[0] == "leak" and gain.accuracies[0] > 0.9
+    assert gain.verdicts[0] == "leak" and gain.accuracies[0] > 0.9 and gain.identity == "M3"
     assert "the levels and ranges of F1" in caveats(result, result.sources[1])
 
 

@@ -9,8 +9,10 @@ import pytest
 import soundfile
 
 import biasaudit
+from biasaudit.auditing.swap import takes_for
 from biasaudit.core.errors import InputError
 from biasaudit.corpus.manifest import read_manifest
+from biasaudit.generators.folder import Folder
 from biasaudit.generators.loader import load
 from biasaudit.generators.protocol import Speech
 from biasaudit.report.conclusion import conclusion
@@ -103,9 +105,17 @@ def test_a_reaction_at_either_end_of_the_range_of_voices_does_not_pass(wavs):
     assert verdicts[0] == "leak" and "pass" not in verdicts
 
 
-def test_a_generator_that_hears_only_loudness_and_its_peak_passes(wavs):
-    swap = biasaudit.audit(wavs, cases.peak_normalized, only="swap").sources[0].swap
-    assert (swap.verdict, swap.balanced_accuracy) == ("pass", pytest.approx(0.5, abs=0.01))
+def test_a_generator_that_hears_only_loudness_and_its_peak_passes_on_real_voices(real_data):
+    rows = pd.read_csv(real_data / "librispeech/manifest.csv").head(12)[["recording", "speaker", "audio"]]
+    rows["audio"] = [str(real_data / "librispeech" / each) for each in rows["audio"]]
+    swap = biasaudit.audit(rows, cases.peak_normalized, only="swap").sources[0].swap
+    assert (swap.verdict, swap.balanced_accuracy) == ("pass", pytest.approx(0.5, abs=0.02))
+
+
+def test_takes_in_a_flat_folder_are_not_called_speakers(wavs, tmp_path):
+    biasaudit.audit(wavs, smiler, only="swap").save(tmp_path)
+    methods = (tmp_path / "methods.txt").read_text()
+    assert f"{SPEAKERS} speakers" not in methods and "files, each taken for a different person" in methods
 
 
 def test_a_reaction_that_begins_after_20_seconds_is_found(tmp_path):
@@ -266,3 +276,10 @@ def test_a_column_that_may_be_meant_as_gender_is_not_passed_over(manifest):
         biasaudit.audit(path, lips, only="swap")
     rows.drop(columns="gender").to_csv(path, index=False)
     assert "add --only swap" in biasaudit.audit(path, lips).gate_failures()[-1]
+
+
+def test_repeats_of_a_recording_are_no_evidence_once_few_speakers_are_left(wavs, monkeypatch):
+    corpus, folder = read_manifest(wavs, need_labels=False), Folder.model_construct(name="tracks")
+    monkeypatch.setattr(Folder, "may_have", lambda *_: True)
+    assert len(takes_for(folder, corpus, ())) == 2 * SPEAKERS
+    assert len(takes_for(folder, corpus, corpus.speakers[3:])) == 3

@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import grimp
 import pytest
 
+import biasaudit
 from biasaudit.core import code
 
 PRINT = """
@@ -53,3 +55,25 @@ def test_an_entry_is_new_after_a_change_to_what_its_builder_imports_and_to_nothi
             file.write("CHANGED = True\n")
         keys.append(key())
     assert keys[0] == keys[1] != keys[2]
+
+
+def test_a_measure_is_made_again_after_a_change_to_the_windows(tmp_path):
+    package = shutil.copytree(Path(biasaudit.__file__).parent, tmp_path / "biasaudit")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "BIASAUDIT_CACHE": str(tmp_path / "cache")}
+    script = (
+        "import numpy as np; from biasaudit.auditing.memo import remember; "
+        "from biasaudit.measures.swap.assessment import assess_pairs; "
+        "remember(assess_pairs, np.zeros((2, 1, 6)), np.zeros(1))"
+    )
+    for _ in range(2):
+        subprocess.check_call([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+        with (package / "motion/windows.py").open("a") as file:
+            file.write("CHANGED = True\n")
+    assert len(list(tmp_path.glob("cache/**/result.json"))) == 2
+
+
+def test_nothing_leads_to_torchscript_or_to_a_stranger_s_package():
+    """TorchScript is gone from new releases of torch, and the name biasaudit on PyPI is not ours."""
+    root = Path(biasaudit.__file__).parents[1]
+    for path in (*root.glob("biasaudit/**/*.py"), *root.glob("docs/*.md"), root / "README.md"):
+        assert not re.search(r"torch\.jit|concept_erasure|pip install .?biasaudit", path.read_text()), path

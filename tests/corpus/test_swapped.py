@@ -74,3 +74,4 @@ def test_few_speakers_get_their_one_recording_in_several_pairs_of_voices(corpus_
 def test_repeats_of_long_recordings_are_bounded(corpus_of):
     assert len(sample(corpus_of(6, [1800]))) == 6
     assert len(sample(corpus_of(6, [300]))) == 12
+    assert len(sample(replace(corpus_of(6, [12]), beyond_cap=frozenset({"more"})))) == 6

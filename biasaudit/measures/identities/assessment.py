@@ -11,7 +11,7 @@ from biasaudit.core.parallel import one_blas_thread
 from biasaudit.measures.identities.differences import effects, standing_apart
 from biasaudit.measures.identities.groupings import few_groupings, log_bayes_factors, other_groupings, p_value
 from biasaudit.measures.identities.known import Known, read_known
-from biasaudit.measures.identities.profiles import Profiles
+from biasaudit.measures.identities.profiles import Profiles, shared_stretches
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.face_shape import faces_could_explain
@@ -21,7 +21,7 @@ from biasaudit.measures.leakage.probes import CLOSED_FORM, read
 from biasaudit.measures.leakage.results import ALPHA, Decision
 from biasaudit.measures.leakage.sample import Sample
 from biasaudit.measures.leakage.set_up import DIFFERS
-from biasaudit.measures.leakage.stretches import Stretches, stretches
+from biasaudit.measures.leakage.stretches import Stretches
 from biasaudit.measures.leakage.traits import RESOLUTIONS
 from biasaudit.motion.windows import Windows
 from biasaudit.stats.effects import explained_share
@@ -84,7 +84,7 @@ def assess_identities(
     if record["utterances"] < 2:
         return IdentityVerdict(verdict="inconclusive", reason_code="few-utterances", **record)
 
-    even, profiles = stretches(windows), Profiles.of(windows)
+    even, profiles = shared_stretches(windows), Profiles.of(windows)
     panel = Panel.gather(even.speaker, labels)
     test = _held_out(even, panel, profiles, rates, seed) if len(panel) else None
     known = read_known(windows, even, classes, margin, seed)
@@ -138,9 +138,14 @@ def decide(
     unaudited: Sequence[str],
     faces_explain: bool = False,
 ) -> Decision:
-    """The one place where this verdict is decided. The first rule that applies gives it."""
+    """The one place where this verdict is decided. The first rule that applies gives it.
+
+    On the same speech the faintest difference can rank first, so a leak must also reach the `line`.
+    """
     passes = known.passes or passes_by_labels
-    if test and not passes and test.p_value <= ALPHA and test.spreads[test.best].mean > test.chance:
+    unseen = test.spreads[test.best].mean if test else 0
+    stands_out = test and test.p_value <= ALPHA and unseen > test.chance
+    if test and stands_out and not passes and max(unseen, known.accuracy) >= line:
         if test.rates_differ:
             return Decision("inconclusive", "identity-frame-rates")
         if faces_explain:

@@ -1,6 +1,6 @@
 """Each identity's mean level, range, speed, rise and sync, in the columns where identities differ at all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,7 +38,7 @@ class Profiles:
     @classmethod
     def of(cls, windows: Windows) -> "Profiles":
         """Columns are chosen without the labels, so a permutation test on them stays exact."""
-        even = stretches(in_angles(windows))
+        even = shared_stretches(in_angles(windows))
         summaries, utterance = summarize(even), utterance_numbers(even)
         rows = (
             np.hstack(summaries.aspects(even)).astype(float).reshape(len(even.speakers), len(utterance), -1)
@@ -51,6 +51,12 @@ class Profiles:
         kept = _beyond_noise(by_utterance) & (gaps > np.maximum(rounding, SMALLEST_SIZE * spread))
         columns = [(aspect, channel) for aspect in ASPECTS for channel in even.layout.channels]
         return cls(by_utterance[..., kept], [columns[at] for at in np.flatnonzero(kept)], spread[kept])
+
+
+def shared_stretches(windows: Windows) -> Stretches:
+    """Each identity's, at the same places. Jitter of their own would set identities apart that move alike."""
+    even = stretches(windows)
+    return replace(even, place=np.resize(even.place[: len(utterance_numbers(even))], len(even)))
 
 
 def utterance_numbers(even: Stretches) -> np.ndarray:

@@ -185,6 +185,8 @@ def _swap(result: AuditResult) -> Sentences:
         "praat",
         "jadoul2018",
     )
+    if any(swap.voices_version > 1 for swap in found):
+        yield "Where there were few recordings, one could serve for several such pairs of voices."
     yield (
         "Both versions kept the original's words, timing and loudness envelope, so the swap does not test "
         "for differences in those, or in other qualities of a voice."

@@ -11,8 +11,9 @@ from scipy import integrate, stats
 
 from biasaudit.measures.identities import groupings
 from biasaudit.measures.identities.assessment import assess_identities
-from biasaudit.measures.identities.profiles import Profiles
+from biasaudit.measures.identities.profiles import Profiles, shared_stretches
 from biasaudit.measures.leakage.panel import Panel
+from biasaudit.measures.leakage.summaries import summarize
 from tests.measures.identities.casts import cast
 
 
@@ -53,6 +54,17 @@ def test_a_random_generator_passes_with_enough_utterances_and_not_with_a_cue_of_
     assert judge((4, 4), noise=1, utterances=120).verdict == "pass"
     assert judge((4, 4), noise=1, utterances=120, stereotyped=1, size=0.5).verdict != "pass"
     assert outcome(judge((2, 2), noise=1, utterances=12)) == ("inconclusive", "few-utterances")
+
+
+def test_identities_that_move_alike_have_the_same_columns_for_the_probes():
+    even = shared_stretches(cast(np.random.default_rng(0), (4, 4))[0])
+    columns = summarize(even).course(even).reshape(8, len(even) // 8, -1)
+    assert columns.any() and (columns == columns[0]).all()
+
+
+def test_a_real_grouping_that_no_probe_reads_at_the_margin_is_no_leak():
+    found = judge((4, 4), seed=1, stereotyped=1, size=0.15, noise=0.3, utterances=8)
+    assert found.rank == 1 and found.verdict == "inconclusive"
 
 
 def test_a_difference_far_under_the_margin_passes():
