@@ -1,11 +1,11 @@
 """Time and memory of every command and its Python call, on a small input and on one ten times as large.
 
-    python -m studies.benchmark                          # the usual rows, in under 8 minutes on two cores
+    python -m studies.benchmark                          # the usual rows
     python -m studies.benchmark leakage power --against ../other-checkout
     python -m studies.benchmark --list
 
-All inputs are simulated. Each run is a fresh process with an empty cache. Only UMAP's compiled code is kept,
-as it is on a user's machine. It needs Linux or macOS.
+All inputs but the videos are simulated. Each run is a fresh process with an empty cache. Only
+UMAP's compiled code is kept, as it is on a user's machine. It needs Linux or macOS.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from pathlib import Path
 from string import Formatter
 
 from studies import benchmark_inputs
+from studies.record import record, table
 
 HERE = Path(__file__).resolve().parents[1]
 GENERATOR = f"{HERE / 'examples' / 'small_generators.py'}:follow_loudness"
@@ -57,6 +58,32 @@ USUAL = {
     "report": Job(
         "report --corpus {corpus} --generator {generator} --out {out}",
         "b.audit('{corpus}', '{generator}').save('{out}')",
+        (6, 60),
+        "speakers of 8 s",
+    ),
+    "labels": Job(
+        "report --corpus {by_speaker} --labels {by_speaker}.csv --generator {generator} "
+        "--only leakage --out {out}",
+        "b.audit('{by_speaker}', '{generator}', labels='{by_speaker}.csv', only='leakage').save('{out}')",
+        (6, 60),
+        "speakers of 8 s",
+    ),
+    "identities": Job(
+        "report --corpus {voices} --identities {identities} --generator {generator} "
+        "--only identities --out {out}",
+        "b.audit('{voices}', '{generator}', identities='{identities}', only='identities').save('{out}')",
+        (8, 80),
+        "identities",
+    ),
+    "meshes": Job(
+        "report --corpus {meshes} --layout mesh --fps 30 --only leakage --out {out}",
+        "b.audit('{meshes}', layout='mesh', fps=30, only='leakage').save('{out}')",
+        (8, 80),
+        "speakers of 8 s",
+    ),
+    "neutralize": Job(
+        "neutralize {corpus} --out {out}",
+        "[b.neutral_voice(one.waveform(), 16000) for one in b.read_manifest('{corpus}').recordings]",
         (6, 60),
         "speakers of 8 s",
     ),
@@ -111,6 +138,9 @@ USUAL = {
     "cache": Job("cache"),
 }
 LONG = {
+    "videos": Job(
+        "import videos {videos} --model {videos}/model.task --out {out}", None, (2, 20), "videos of 3 s"
+    ),
     "default-report": Job("report --generator fairgendergen --out {out}", cold=True),
     "default-power": Job("power"),
     "hours": Job("report --corpus {long_tracks} --out {out}", None, (8, 80), "hours"),
@@ -118,7 +148,8 @@ LONG = {
         "embeddings audit {wide_descriptors} --out {out}", None, (10_000, 100_000), "descriptors of 512"
     ),
 }
-"""These run only when they are named. `hours` needs 8 GB of scratch space."""
+"""These run only when they are named. `hours` needs 8 GB of scratch space, and `videos` needs MediaPipe
+and $BIASAUDIT_TEST_DATA."""
 JOBS = USUAL | LONG
 
 
@@ -238,6 +269,7 @@ def main() -> None:
         "--against", type=Path, metavar="DIR", help="Another checkout, to run the commands in too."
     )
     parser.add_argument("--list", action="store_true", help="Show each row's command.")
+    parser.add_argument("--record", action="store_true", help="Put the table into the docs.")
     options = parser.parse_args()
     if options.list:
         print("\n".join(f"{name:<20}biasaudit {job.command}" for name, job in JOBS.items()))
@@ -260,16 +292,18 @@ def main() -> None:
     ]
     if against:
         head += ["Other (s)", "CPU (s)", "Memory (MB)"]
-    print(f"| {' | '.join(head)} |\n{'|---' * len(head)}|")
-    failures = []
+    rows, failures = [], []
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(Path(scratch))
         for name in options.rows or USUAL:
             cells, costs = row(benchmark, name, against)
             print(f"| {' | '.join(cells)} |", flush=True)
+            rows.append(cells)
             failures += [f"{name} failed: {cost.failure}" for cost in costs if cost.failure]
     if failures:
         sys.exit("\n".join(failures))
+    if options.record:
+        record("benchmark", table(head, rows))
 
 
 if __name__ == "__main__":

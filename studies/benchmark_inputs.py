@@ -1,6 +1,8 @@
-"""The benchmark's simulated inputs. Each function writes one of size `n` at `place`, and returns its path."""
+"""The benchmark's inputs. Each function writes one of size `n` at `place`, and returns its path."""
 
-from itertools import islice, product
+import os
+import shutil
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import biasaudit
@@ -17,6 +19,46 @@ def long_tracks(place: Path, n: int) -> Path:
 
 def corpus(place: Path, n: int) -> Path:
     return Path(biasaudit.simulate(place, speakers=n, clips=1, seconds=7.6))
+
+
+def voices(place: Path, n: int) -> Path:
+    """The same twelve for any `n`."""
+    return Path(biasaudit.simulate(place, speakers=12, clips=1, seconds=4, tracks=False)).parent / "audio"
+
+
+def identities(place: Path, n: int) -> Path:
+    rows = "".join(f"id{number},{('female', 'male')[number % 2]}\n" for number in range(n))
+    (path := place.with_suffix(".csv")).write_text(f"identity,gender\n{rows}")
+    return path
+
+
+def by_speaker(place: Path, n: int) -> Path:
+    """A subfolder for each speaker, and beside the folder a table of their labels."""
+    made = biasaudit.read_manifest(corpus(place.with_name(f"{place.name}-made"), n))
+    for one in made.recordings:
+        (place / one.speaker).mkdir(parents=True)
+        shutil.copy(str(one.audio_file), place / one.speaker)
+    rows = "".join(f"{speaker},{group}\n" for speaker, group in made.labels().group.items())
+    place.with_suffix(".csv").write_text(f"speaker,gender\n{rows}")
+    return place
+
+
+def meshes(place: Path, n: int) -> Path:
+    from studies.meshes import write_corpora
+
+    place.mkdir()
+    write_corpora(place, n, 240)
+    return place / "mesh.csv"
+
+
+def videos(place: Path, n: int) -> Path:
+    """Copies of the real test videos."""
+    source = Path(os.environ["BIASAUDIT_TEST_DATA"], "videos")
+    for number, video in zip(range(n), cycle(sorted(source.glob("*.mp4")))):
+        (place / str(number)).mkdir(parents=True)
+        shutil.copy(video, place / str(number))
+    shutil.copy(source / "face_landmarker.task", place / "model.task")
+    return place
 
 
 def librispeech(place: Path, n: int) -> Path:

@@ -22,20 +22,20 @@ SPEAKERS, FRAMES, VERTICES = 100, 1800, 5023
 READ_ONCE = "import sys, pathlib, numpy\nfor path in pathlib.Path(sys.argv[1]).iterdir(): numpy.load(path)"
 
 
-def write_corpora(folder: Path) -> None:
-    moves, names = patterns(VERTICES, 63), [f"{number}.npy" for number in range(SPEAKERS)]
+def write_corpora(folder: Path, speakers: int = SPEAKERS, length: int = FRAMES) -> None:
+    moves, names = patterns(VERTICES, 63), [f"{number}.npy" for number in range(speakers)]
     for kind in ("mesh", "arkit", "faces"):
         (folder / kind).mkdir()
     for number, name in enumerate(names):
         rng, own = np.random.default_rng(number), face(VERTICES, shape=number)
-        frames = moving(own, moves, rng, FRAMES)
+        frames = moving(own, moves, rng, length)
         frames[:, nearest(BROW, 20), 1] += number % 2 * 2e-4
-        weights = 0.5 + 0.1 * waves(rng, FRAMES, 52)
+        weights = 0.5 + 0.1 * waves(rng, length, 52)
         weights[:, 0] += number % 2 * 0.2
         for kind, values in {"mesh": frames, "arkit": weights, "faces": own}.items():
             np.save(folder / kind / name, values)
     rows = pd.DataFrame(
-        {"recording": names, "speaker": names, "gender": ["female", "male"] * (SPEAKERS // 2)}
+        {"recording": names, "speaker": names, "gender": ["female", "male"] * (speakers // 2)}
     )
     rows.assign(behavior="arkit/" + rows.speaker).to_csv(folder / "arkit.csv", index=False)
     rows.assign(behavior="mesh/" + rows.speaker, neutral_face="faces/" + rows.speaker).to_csv(

@@ -16,9 +16,8 @@ from studies.mitigation_data import (
     corpus_parts,
     development_actors,
     fit,
-    print_table,
-    span,
 )
+from studies.record import span, table
 from tests.measures.leakage.fitted_population import population_like
 
 Variant = tuple[str, dict[str, object]]
@@ -71,7 +70,7 @@ def compare(variants: dict[str, Variant]) -> None:
     rows = [
         [title, *(span(column, 3) for column in runs.T)] for title, runs in zip(variants, found, strict=True)
     ]
-    print_table(["Model", *COLUMNS], rows)
+    print(table(["Model", *COLUMNS], rows))
 
 
 if __name__ == "__main__":

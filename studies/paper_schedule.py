@@ -21,7 +21,7 @@ from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.motion.prepare import prepare
 from biasaudit.motion.windows import Windows
 from studies.measured import measured
-from studies.record import record
+from studies.record import record, span, table
 from studies.reversal_conditions import PAPER
 
 SEEDS = 3
@@ -68,13 +68,10 @@ def measure(seed: int, folder: Path, size: str, epochs: int | None) -> Figures:
     return figures
 
 
-def table(seeds: list[Figures]) -> str:
+def ranges(seeds: list[Figures]) -> str:
     measures = list(seeds[0]["FaceGen"])
-    lines = [f"| Model | {' | '.join(measures)} |", "|---" * (len(measures) + 1) + "|"]
-    for name in seeds[0]:
-        values = [[each[name][measure] for each in seeds] for measure in measures]
-        lines.append(f"| {name} | {' | '.join(f'{min(each):.2f} to {max(each):.2f}' for each in values)} |")
-    return "\n".join(lines)
+    rows = [[name, *(span(each[name][key] for each in seeds) for key in measures)] for name in seeds[0]]
+    return table(["Model", *measures], rows)
 
 
 def main() -> None:
@@ -91,10 +88,10 @@ def main() -> None:
             done.write_text(json.dumps(measure(seed, folder, options.size, options.epochs)))
         seeds.append(json.loads(done.read_text()))
     if (options.size, options.epochs, options.seeds) != ("paper", None, SEEDS):
-        print(table(seeds))
+        print(ranges(seeds))
     else:
         on_gpu = pick_device("auto").type == "cuda"
-        record("paper_schedule", table(seeds), torch.cuda.get_device_name() if on_gpu else None)
+        record("paper_schedule", ranges(seeds), torch.cuda.get_device_name() if on_gpu else None)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Whole audits of real generators and of the bundled three, before and after the neutral voice.
 
-    python -m studies.real_generators WORK MANIFEST --generator 'NAME=command:PROGRAM {audio_dir} {out_dir}'...
+    python -m studies.real_generators WORK MANIFEST --generator NAME=GENERATOR...
 
 The speakers of the neutral voice's reference are left out. `--layout NAME=FILE` serves a generator that does
 not name its channels, and `--slow NAME` caps one's corpus. `--bundled` adds the bundled generators, which are
@@ -59,7 +59,7 @@ def lips(source: SourceAudit, group: str) -> float | None:
 def rows(name: str, runs: list[AuditResult]) -> list[list[object]]:
     """The generator as it is, and treated. Several runs are the seeds of a trained one."""
     remedies = [run.remedies[0] for run in runs]
-    kept = span(each.price and each.price.motion_kept for each in remedies)
+    kept = span(each.price.motion_kept for each in remedies if each.price)
     last = ["1.00", ""], [kept, tally(each.outcome for each in remedies)]
     return [
         [

@@ -3,7 +3,7 @@
 Each of three seeds draws its own simulated speakers (see `reversal_conditions.py`) and trains FaceGen. That
 is trained on twice: as FairGenderGen, and as a control whose gender head sends no gradient back. Along the
 way, every level of the encoder and the output are probed on new speakers. Each look is printed as a line of
-JSON, and their ranges as a table at the end.
+JSON, and the main figures as a table at the end.
 
 The paper's drop counts as shown if, in every seed, the frozen classifier reads the finished FairGenderGen at
 least 15 points worse than both FaceGen and the control. The paper has 32 points.
@@ -37,11 +37,19 @@ from biasaudit.generators.training.selection import choose, shared_channels
 from biasaudit.generators.training.step import Trainer
 from biasaudit.speech.features import SpeechEncoder
 from studies import reversal_probes
-from studies.mitigation_data import SEEDS, print_table, span
+from studies.mitigation_data import SEEDS
+from studies.record import record, span, table
 from studies.reversal_conditions import DEFAULT, PAPER, Conditions
 
 LOOKS = (0.1, 0.5, 1.0)
 """The points of FairGenderGen's run at which it is probed."""
+SHOWN = {
+    "frozen classifier": "The paper's frozen classifier",
+    "fresh probe": "A fresh probe",
+    "skip 1": "A linear probe on the first skip connection",
+    "latent": "A linear probe on the latent",
+    "fresh probe without the latent": "A fresh probe, with the latent replaced by its mean",
+}
 
 
 @dataclass(frozen=True)
@@ -146,16 +154,11 @@ def study(conditions: Conditions, recipes: list[Recipe], seeds: list[int], folde
         yield from (model.look(done, pool, classifiers[model.world.seed]) for model in looked_at)
 
 
-def print_results(rows: list[dict]) -> None:
-    table = pd.DataFrame(rows)
-    groups = dict(list(table.groupby(["model", "progress"], sort=False)))
-    print_table(
-        ["", *(f"{model} at {progress:.0%}" for model, progress in groups)],
-        [
-            [key, *("" if part[key].isna().any() else span(part[key], 3) for part in groups.values())]
-            for key in table.columns.drop(["model", "seed", "progress"])
-        ],
-    )
+def results(looks: list[dict]) -> str:
+    """Each finished model's ranges over the seeds."""
+    models = dict(list(pd.DataFrame(looks).query("progress == 1").groupby("model", sort=False)))
+    rows = [[title, *(span(own[key].dropna()) for own in models.values())] for key, title in SHOWN.items()]
+    return table(["", *models], rows)
 
 
 def main() -> None:
@@ -180,7 +183,9 @@ def main() -> None:
         for look in study(conditions, recipes, options.seeds, Path(folder)):
             look.add_done_callback(lambda done: print(json.dumps(done.result(), default=float), flush=True))
             looks.append(look)
-        print_results([look.result() for look in looks])
+        found = results([look.result() for look in looks])
+    as_it_comes = options.seeds == SEEDS and not options.epochs and options.adversarial_weight is None
+    record(f"reversal-{options.conditions}-{options.size}", found) if as_it_comes else print(found)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 from torch import nn
 
 from biasaudit.measures.classifier_runs import train_paper_runs
+from studies.record import record, table
 
 TRAINING, TEST, FRAMES, CHANNELS = 2817, 611, 100, 28
 
@@ -57,10 +58,7 @@ def main(runs: int) -> None:
         trained = train_paper_runs(inputs[:count], classes[:count], seeds, torch.device("cpu"))
         return [(run.network, run.losses) for run in trained]
 
-    print(f"{runs} seeds, {torch.get_num_threads()} threads; mean ± sd over the seeds.\n")
-    print("| Loop | Time | CPU time | Speed-up | Loss, epoch 1 | Epoch 5 | Epoch 10 | Held-out accuracy |")
-    print("|---|---|---|---|---|---|---|---|")
-    baseline = 0.0
+    baseline, rows = 0.0, []
     for name, loop in (("plain", plain), ("biasaudit", ours)):
         loop(32, [0])
         started, used = time.perf_counter(), time.process_time()
@@ -72,11 +70,13 @@ def main(runs: int) -> None:
                 network(torch.from_numpy(test).transpose(1, 2)).argmax(1).numpy() for network, _ in trained
             ]
         columns = [
-            *np.array([losses for _, losses in trained]).T[[0, 4, 9]],
+            np.array([losses[-1] for _, losses in trained]),
             np.mean(said == truth[None], axis=1),
         ]
-        cells = " | ".join(f"{column.mean():.3f} ± {column.std(ddof=1):.3f}" for column in columns)
-        print(f"| {name} | {seconds:.1f} s | {used:.1f} s | {baseline / seconds:.1f}x | {cells} |")
+        cells = (f"{column.mean():.3f} ± {column.std(ddof=1):.3f}" for column in columns)
+        rows.append([name, f"{seconds:.1f} s", f"{used:.1f} s", f"{baseline / seconds:.1f}", *cells])
+    head = f"{runs} seeds", "Time", "CPU time", "Times as fast", "Last loss", "Held-out accuracy"
+    record("speed_classifier", table(head, rows))
 
 
 if __name__ == "__main__":

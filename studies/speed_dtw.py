@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from tslearn.metrics import cdist_dtw
 
 from biasaudit.measures.dtw import cross_distances
+from studies.record import record, table
 
 WINDOWS, FRAMES, CHANNELS = 429, 100, 28
 """All pairs of these are about as many as the paper's 267 women by 344 men."""
@@ -40,11 +41,7 @@ def main() -> None:
     def with_tslearn(threads: int, n: int) -> np.ndarray:
         return cdist_dtw(series[:n, :, :1].astype(float), n_jobs=threads)
 
-    print(
-        f"The baselines ran on 1 of the {CHANNELS} channels, and their times are multiplied by {CHANNELS}.\n"
-    )
-    print("| Threads | dtaidistance | tslearn | biasaudit | Over the faster | Largest relative difference |")
-    print("|---|---|---|---|---|---|")
+    rows = []
     for threads in sorted({1, joblib.cpu_count()}):
         for method in (ours, with_dtaidistance, with_tslearn):
             method(threads, 2)
@@ -54,10 +51,10 @@ def main() -> None:
         first, second = first * CHANNELS, second * CHANNELS
         pairs = np.triu_indices(WINDOWS, 1)
         error = max(np.abs(found[0][pairs] / reference[pairs] - 1).max() for reference in (a, b))
-        print(
-            f"| {threads} | {first:.0f} s | {second:.0f} s | {mine:.2f} s | {min(first, second) / mine:.0f}x "
-            f"| {error:.0e} |"
-        )
+        times = (f"{each:.1f} s" for each in (first, second, mine))
+        rows.append([threads, *times, f"{min(first, second) / mine:.0f}", f"{error:.0e}"])
+    head = "Threads", "dtaidistance", "tslearn", "biasaudit", "Times as fast", "Largest relative difference"
+    record("speed_dtw", table(head, rows))
 
 
 if __name__ == "__main__":

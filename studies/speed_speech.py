@@ -16,6 +16,7 @@ from biasaudit.speech.features import SpeechEncoder
 from biasaudit.speech.network import SpeechNetwork
 from biasaudit.speech.simulated_voice import Voice, draw_envelope, synthesize
 from studies.measured import measured
+from studies.record import record, table
 
 
 def windows(waveform: np.ndarray) -> Iterator[np.ndarray]:
@@ -75,15 +76,15 @@ def main() -> None:
                 for waveform in waveforms:
                     function(waveform)
                 best[row, column] = min(best[row, column], clock() - started)
-    print(f"{options.model}, {torch.get_num_threads()} threads, best of {options.repeats}\n")
-    print(f"| Speech features | {' | '.join(loads)} | RMS error against the cut model |\n|---|---|---|---|")
+    rows = []
     for row, name in enumerate(functions):
         cells = [
             f"{seconds:.2f} s, {first / seconds:.1f}x"
             for seconds, first in zip(best[row], best[0], strict=True)
         ]
         error = f"{(outputs[row] - outputs[1]).std() / outputs[1].std():.0e}" if row > 2 else ""
-        print(f"| {name} | {' | '.join(cells)} | {error} |")
+        rows.append([name, *cells, error])
+    record("speed_speech", table([options.model, *loads, "RMS error against the cut model"], rows))
 
 
 if __name__ == "__main__":

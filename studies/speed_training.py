@@ -17,6 +17,7 @@ from biasaudit.generators.training.batches import Batches
 from biasaudit.generators.training.examples import Examples
 from biasaudit.generators.training.step import Trainer
 from biasaudit.motion.layout import CHANNELS
+from studies.record import record, table
 from tests.generators.training.plain_trainers import PlainTrainer, UnrecordedTrainer
 
 PAPER_STEPS = 1200 * 92
@@ -58,19 +59,18 @@ def compare(device: torch.device, steps: int, clock: Callable[[], float]) -> Non
     if device.type == "cuda":
         loops += [("In float32", Trainer, {"precision": "float32"}), ("No CUDA graph", UnrecordedTrainer, {})]
     where = torch.cuda.get_device_name() if device.type == "cuda" else f"{torch.get_num_threads()} threads"
-    print(f"| Step at `paper` ({where}) | Seconds | Speed-up | Hours for 1,200 epochs | Reconstruction |")
-    print("|---|---|---|---|---|")
-    times = []
+    times, rows = [], []
     for title, kind, changes in loops:
         recipe = make_recipe("facegen", "paper", changes)
         torch.manual_seed(0)
         trainer, batches = kind(examples, recipe, 2, device), Batches(examples, recipe, 0, device)
         times.append(seconds := seconds_a_step(trainer, batches, steps, clock))
         title += " (bfloat16)" if trainer.mixed else ""
-        hours, loss = seconds * PAPER_STEPS / 3600, trainer.step(batches[0], 0.0)["reconstruction"]
-        print(
-            f"| {title} | {seconds:.4f} | {times[0] / seconds:.1f}x | {hours:.2f} | {loss:.4f} |", flush=True
+        rows.append(
+            [title, f"{seconds:.3g}", f"{times[0] / seconds:.1f}", f"{seconds * PAPER_STEPS / 3600:.3g}"]
         )
+    head = f"A step at size `paper` ({where})", "Seconds", "Times as fast", "Hours for 1,200 epochs"
+    record(f"speed_training-{device.type}", table(head, rows), where if device.type == "cuda" else None)
 
 
 def main() -> None:

@@ -101,8 +101,7 @@ def judge_identities(
 
     made, utterances = animated(source, "each identity", plan.first), plan.first
     verdicts = _verdicts(made, utterances, settings)
-    undecided = any(each.reason_code == "few-utterances" for each in verdicts)
-    if undecided and (more := _second_round(source, plan, corpus, settings)):
+    if any(map(_is_open, verdicts)) and (more := _second_round(source, plan, corpus, settings)):
         made, utterances = made.joined(animated(made.source, "again", more)), [*utterances, *more]
         verdicts = _verdicts(made, utterances, settings)
     leading, *others = sorted(verdicts, key=lambda each: GRAVITY.index(each.verdict))
@@ -178,6 +177,12 @@ def _plan(source: Source, corpus: Corpus, trained_on: Collection[str], settings:
     repeats = max(int(SECONDS_IF_NOISY / len(identities) / ends[len(larger) - 1]), 1)
     worthwhile = len(larger) >= fewest and len(larger) * repeats >= 1.5 * len(first)
     return Plan(first, larger, repeats) if worthwhile else Plan(first, [])
+
+
+def _is_open(found: IdentityVerdict) -> bool:
+    """Whether more speech could give a pass. It could for a leak that the knowing probes hardly read."""
+    faint = found.verdict == "leak" and (found.known_accuracy or 0) < found.chance + found.margin
+    return faint or found.reason_code == "few-utterances"
 
 
 def _second_round(source: Source, plan: Plan, corpus: Corpus, settings: AuditSettings) -> list[Recording]:

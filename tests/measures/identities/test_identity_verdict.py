@@ -63,7 +63,7 @@ def test_identities_that_move_alike_have_the_same_columns_for_the_probes():
 
 
 def test_a_real_grouping_that_no_probe_reads_at_the_margin_is_no_leak():
-    found = judge((4, 4), seed=1, stereotyped=1, size=0.15, noise=0.3, utterances=8)
+    found = judge((4, 4), seed=2, stereotyped=1, size=0.1, noise=0.1, utterances=8)
     assert found.rank == 1 and found.verdict == "inconclusive"
 
 

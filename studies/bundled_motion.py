@@ -1,9 +1,7 @@
-"""Has FaceGen learned something? Its lip sync and DTW on unseen actors, beside three trivial baselines.
+"""What the bundled generators learn, beside three trivial baselines: `python -m studies.bundled_motion`.
 
-    python -m studies.facegen_baselines
-
-The models are those of `mitigation.py`. Each baseline is the training actors' mean face during speech, times
-a cue whose mean during speech is 1.
+They are measured on four RAVDESS actors that they have not seen. Each baseline is the training actors' mean
+face during speech, times a cue whose mean during speech is 1.
 """
 
 from collections.abc import Callable
@@ -13,8 +11,10 @@ import numpy as np
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.motion.layout import OPENFACE
 from biasaudit.motion.track import Track
-from studies.mitigation_data import SEEDS, Animated, corpus_parts, print_table, span, trained
+from studies.mitigation_data import BUNDLED, SEEDS, Animated, corpus_parts, trained
+from studies.record import record, span, table
 
+MEASURES = {"lip_sync": "Lip sync", "dtw": "DTW to the recordings", "motion": "Amount of motion"}
 CUES = {
     "Speaking mask": Recording.speaking,
     "Loudness": Recording.loudness,
@@ -36,12 +36,12 @@ def baseline(cue: Callable[[Recording], np.ndarray], training: Corpus, test: Cor
 def main() -> None:
     training, test = corpus_parts("ravdess")
     sources = {name: [baseline(cue, training, test)] for name, cue in CUES.items()}
-    sources["FaceGen, small"] = [Animated.by(trained("facegen", seed), test, seed) for seed in SEEDS]
+    for name, title in BUNDLED.items():
+        sources[title] = [Animated.by(trained(name, seed), test, seed) for seed in SEEDS]
     rows = [
-        [name, *(span([run.value(key) for run in runs]) for key in ("lip_sync", "dtw"))]
-        for name, runs in sources.items()
+        [name, *(span(run.value(key) for run in runs) for key in MEASURES)] for name, runs in sources.items()
     ]
-    print_table(["Source", "Lip sync", "DTW to the recording"], rows)
+    record("bundled_motion", table(["Source", *MEASURES.values()], rows))
 
 
 if __name__ == "__main__":
