@@ -42,8 +42,8 @@ def pytest_collection_finish():
 def pytest_runtest_protocol(item):
     """Apply `short_training` to a test, and to the fixtures that are built for it."""
     with pytest.MonkeyPatch.context() as patch:
-        if item.get_closest_marker("short_training"):
-            shorten_training(patch)
+        if marker := item.get_closest_marker("short_training"):
+            shorten_training(patch, **marker.kwargs)
         return (yield)
 
 

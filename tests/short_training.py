@@ -1,10 +1,12 @@
-"""Most of a small audit's time goes to the network probe, which most tests of an audit are not about."""
+"""Most of a small audit's time goes to the network probe and the changed voices, which few tests are about."""
 
 from biasaudit.measures.leakage import verdict
 from biasaudit.measures.leakage.results import Decision
 
 
-def shorten_training(patch):
+def shorten_training(patch, whole_swap=False):
+    if not whole_swap:
+        patch.setattr("biasaudit.corpus.swapped.ENOUGH_PAIRS", 1)
     patch.setattr("biasaudit.measures.convnet.FEWEST_STEPS", 10)
     patch.setattr("biasaudit.measures.convnet.MOST_STEPS", 10)
     patch.setattr("biasaudit.measures.leakage.assessment.decide", decide_without_passing)

@@ -153,12 +153,12 @@ def allowance(speakers: int, seconds: float, length: float, total: float | None 
 
 
 def sample(
-    corpus: Corpus, exclude: Collection[str] = (), total: float | None = None, pairs: int = ENOUGH_PAIRS
+    corpus: Corpus, exclude: Collection[str] = (), total: float | None = None, pairs: int | None = None
 ) -> list[Take]:
     """Whole recordings, with about as much speech from each of a bounded number of speakers.
 
     Training speakers come last. `total` gives the seconds of all together, in place of a share of the corpus.
-    A corpus that was capped for a slow generator is not brought up to `pairs`.
+    `pairs` replaces `ENOUGH_PAIRS`. A corpus that was capped for a slow generator gets no repeats.
     """
     voiced = defaultdict(list)
     for recording in corpus.recordings:
@@ -172,7 +172,7 @@ def sample(
     if not lengths.any():
         return []
     count, seconds = allowance(len(speakers), lengths.sum(), np.average(lengths, weights=lengths), total)
-    fewest = 1 if corpus.beyond_cap else round(pairs / count)
+    fewest = 1 if corpus.beyond_cap else round((pairs or ENOUGH_PAIRS) / count)
     if count <= MOST_JUDGED_ALONE:
         limits = max(min(fewest, ENOUGH_SPEAKERS), ENOUGH_TAKES), SECONDS_A_REPEAT, MOST_SECONDS_REPEATED
     else:

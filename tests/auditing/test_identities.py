@@ -20,7 +20,7 @@ from biasaudit.speech.speaking import loudness
 from tests.auditing.swap_cases import pitch
 from tests.generators.voices import run
 
-pytestmark = pytest.mark.short_training
+pytestmark = pytest.mark.short_training(whole_swap=True)
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 EIGHT = pd.read_csv(EXAMPLES / "identities.csv")

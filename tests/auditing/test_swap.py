@@ -22,7 +22,7 @@ from biasaudit.speech.speaking import detect_speaking, loudness
 from tests.auditing import swap_cases as cases
 from tests.generators.voices import run
 
-pytestmark = pytest.mark.short_training
+pytestmark = pytest.mark.short_training(whole_swap=True)
 
 SPEAKERS = 14
 
