@@ -1,4 +1,4 @@
-"""Most of a small audit's time goes to the network probe and the changed voices, which few tests are about."""
+"""A small audit spends most on the network probe and the changed voices, which few tests are about."""
 
 from biasaudit.measures.leakage import verdict
 from biasaudit.measures.leakage.results import Decision

@@ -14,7 +14,7 @@ from biasaudit.auditing.results import THIRD_PARTY, AuditResult
 from biasaudit.auditing.run import run_audit
 from biasaudit.auditing.settings import WITHOUT_LABELS, AuditSettings, choose_sections
 from biasaudit.auditing.sources import load_generators
-from biasaudit.core.devices import pick_device
+from biasaudit.core.devices import device_type
 from biasaudit.core.errors import InputError
 from biasaudit.core.progress import log, watched
 from biasaudit.core.tables import key
@@ -109,7 +109,7 @@ def audit(
         sections=choose_sections(_several(only), identities=identities is not None),
         margin=margin,
         seed=seed,
-        device=pick_device(device).type,
+        device=device_type(device),
         size=size or "small",
         epochs=epochs,
         speech_model=None if speech_model is None else str(speech_model),

@@ -55,7 +55,7 @@ def entry(kind: str, key: object, build: Callable[[Path], object], *, resumable:
     `key` need not stand for any code: a change to what `build`'s module imports makes a new entry. With
     `resumable`, `build` gets what an interrupted build left behind.
     """
-    folder = root() / "entries" / kind / digest(code_behind(build), key)[:32]
+    folder = _folder(kind, key, build)
     if _is_whole(folder):
         return folder
     with needing_space(folder), _lock(folder):
@@ -66,6 +66,11 @@ def entry(kind: str, key: object, build: Callable[[Path], object], *, resumable:
             build(folder)
             (folder / SEAL).write_text(_seal(folder))  # One that a crash cuts short counts as none.
     return folder
+
+
+def holds(kind: str, key: object, build: Callable[..., object]) -> bool:
+    """Whether `entry` will find its work done, unless the entry was damaged since."""
+    return (_folder(kind, key, build) / SEAL).exists()
 
 
 def arrays(kind: str, key: object, compute: Callable[[], Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
@@ -148,6 +153,10 @@ def clear(kind: str | None = None) -> None:
                     with suppress(OSError):  # The kind's folder goes with its last entry.
                         folder.with_suffix(".lock").unlink()
                         folder.parent.rmdir()
+
+
+def _folder(kind: str, key: object, build: Callable[..., object]) -> Path:
+    return root() / "entries" / kind / digest(code_behind(build), key)[:32]
 
 
 def _lock(folder: Path) -> FileLock:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import metadata
 from typing import TYPE_CHECKING
 
 from biasaudit.core.errors import InputError, check_choice
@@ -30,6 +31,13 @@ def pick_device(name: str = "auto") -> "torch.device":
     if name == "cuda" or (name == "mps" and not torch.backends.mps.is_available()):
         raise InputError(f"This machine has no {name} device that torch can use. Pass --device cpu or auto.")
     return torch.device("cpu" if name == "auto" else name)
+
+
+def device_type(name: str = "auto") -> str:
+    """The type of `pick_device(name)`. Work that the cache holds need not wait for torch to be imported."""
+    if name == "cpu" or (name == "auto" and metadata.version("torch").endswith("+cpu")):
+        return "cpu"
+    return pick_device(name).type
 
 
 @contextmanager

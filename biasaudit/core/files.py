@@ -16,14 +16,18 @@ Content = str | bytes | Callable[[Path], object]
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, with the same suffix, that replaces `path` once the block has succeeded."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary path, with the same suffix, that replaces `path` once the block has succeeded.
+
+    A file that is not `durable` may be damaged by a loss of power, so its reader must be able to tell.
+    """
     draft = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            _flush(draft)
+            if durable:
+                _flush(draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -43,24 +43,29 @@ def in_neutral_voice(
     asked = {one.id for one in recordings}
     known = {one.id: one for one in (*corpus.recordings, *recordings) if one.has_audio}
     groups = [group for group in sharing(known.values()) if any(one.id in asked for one in group)]
-    many = sum(one.frames for group in groups for one in group) > SECONDS_WORTH_PROCESSES * FPS
+    new = [group for group in groups if not cache.holds("voices", _key(group, rate), _render)]
+    many = sum(one.frames for group in new for one in group) > SECONDS_WORTH_PROCESSES * FPS
     folders = each(partial(_converted, rate=rate), groups, "Neutral voice", processes=many)
     folder_of = {one.id: folder for group, folder in zip(groups, folders, strict=True) for one in group}
     return [_revoiced(one, folder_of[one.id]) for one in recordings]
 
 
 def _converted(group: Sequence[Recording], rate: int) -> Path:
+    return cache.entry("voices", _key(group, rate), partial(_render, group, rate))
+
+
+def _key(group: Sequence[Recording], rate: int) -> object:
+    return ["neutral", VERSION, rate, sorted(set(map(_stem, group)))]
+
+
+def _render(group: Sequence[Recording], rate: int, folder: Path) -> None:
     distinct = sorted({_stem(one): one for one in group}.items())
-
-    def render(folder: Path) -> None:
-        speaker = estimate_speaker((one.waveform(rate) for _, one in distinct), rate)
-        for stem, one in distinct:
-            sound = one.waveform(rate)
-            about = [one.original or sound_hash(sound), speaker.caveat and speaker.caveat.name]
-            (folder / f"{stem}.json").write_text(json.dumps(about))
-            (folder / f"{stem}.wav").write_bytes(wav_bytes(convert(sound, rate, speaker) * FULL_SCALE, rate))
-
-    return cache.entry("voices", ["neutral", VERSION, rate, [stem for stem, _ in distinct]], render)
+    speaker = estimate_speaker((one.waveform(rate) for _, one in distinct), rate)
+    for stem, one in distinct:
+        sound = one.waveform(rate)
+        about = [one.original or sound_hash(sound), speaker.caveat and speaker.caveat.name]
+        (folder / f"{stem}.json").write_text(json.dumps(about))
+        (folder / f"{stem}.wav").write_bytes(wav_bytes(convert(sound, rate, speaker) * FULL_SCALE, rate))
 
 
 def _revoiced(recording: Recording, folder: Path) -> tuple[Recording, Caveat | None]:

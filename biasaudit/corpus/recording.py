@@ -13,6 +13,7 @@ from biasaudit.core.clock import FPS, SAMPLE_RATE, frame_count, usable_starts, w
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import file_digest
 from biasaudit.corpus.identities import Identity
+from biasaudit.corpus.waveforms import waveform_of
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare, layout_in, stored_layout
 from biasaudit.motion.meshes.vertices import VERTICES
@@ -21,7 +22,7 @@ from biasaudit.motion.reading import read_motion
 from biasaudit.motion.resample import Reading, Resampled
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
-from biasaudit.speech.audio import read_audio, stored_rate, to_waveform
+from biasaudit.speech.audio import stored_rate, to_waveform
 from biasaudit.speech.speaking import band_power, loudness, speaking_in, spectrum
 
 READING_VERSION = 1
@@ -108,7 +109,7 @@ class AudioFacts:
     @classmethod
     def of_file(cls, path: Path, content: str) -> "AudioFacts":
         def compute() -> dict[str, np.ndarray]:
-            audio = cls.of(read_audio(path))
+            audio = cls.of(waveform_of(path))
             facts = np.array([str(audio.samples), audio.digest])
             return {"frames": np.c_[audio.speaking, audio.loudness, audio.spectrum], "facts": facts}
 
@@ -224,7 +225,7 @@ class Recording:
         if self._audio is None:
             raise InputError(f"Recording {self.id} has no audio. Name a file in the `audio` column.")
         if isinstance(self._audio, Path):
-            sound = read_audio(self._audio, rate)
+            sound = waveform_of(self._audio, rate)
         else:
             sound = to_waveform(self._audio, self._array_rate, self.id, rate)
         return sound[: self.frames * rate // FPS]

@@ -219,7 +219,8 @@ def _turn(recording: Recording) -> float:
 def swap_voices(takes: Sequence[Take], rate: int = SAMPLE_RATE) -> Swapped:
     """Convert the takes at this sample rate, or take them from the cache."""
     # Praat holds the interpreter's lock, so threads would take turns.
-    many = sum(take.recording.frames for take in takes) > SECONDS_WORTH_PROCESSES * FPS
+    new = [take for take in takes if not cache.holds("voices", take.ids(rate), _render)]
+    many = sum(take.recording.frames for take in new) > SECONDS_WORTH_PROCESSES * FPS
     found = each(partial(_convert, rate=rate), takes, "Changing voices", processes=many)
     return Swapped(
         twins=tuple(one for one in found if isinstance(one, Twins)),
@@ -228,22 +229,22 @@ def swap_voices(takes: Sequence[Take], rate: int = SAMPLE_RATE) -> Swapped:
     )
 
 
+def _render(take: Take, rate: int, folder: Path) -> None:
+    found = change_voice(sound := take.recording.waveform(rate), take.voices, rate)
+    if isinstance(found, Unconverted):
+        (folder / "reason").write_text(found.name)
+        return
+    (folder / "about").write_text(json.dumps([sound_hash(sound), found.kept]))
+    for number, rendering in enumerate(found.waveforms):
+        (folder / f"{number}.wav").write_bytes(wav_bytes(rendering * FULL_SCALE, rate))
+
+
 def _convert(take: Take, rate: int) -> Twins | Unconverted:
     recording, ids = take.recording, take.ids(rate)
     speaking, loudness = recording.speaking(), recording.loudness()
     if not speaking.any():
         return Unconverted.SILENT
-
-    def render(folder: Path) -> None:
-        found = change_voice(sound := recording.waveform(rate), take.voices, rate)
-        if isinstance(found, Unconverted):
-            (folder / "reason").write_text(found.name)
-            return
-        (folder / "about").write_text(json.dumps([sound_hash(sound), found.kept]))
-        for number, rendering in enumerate(found.waveforms):
-            (folder / f"{number}.wav").write_bytes(wav_bytes(rendering * FULL_SCALE, rate))
-
-    folder = cache.entry("voices", ids, render)
+    folder = cache.entry("voices", ids, partial(_render, take, rate))
     if (folder / "reason").exists():
         return Unconverted[(folder / "reason").read_text()]
     original, kept = json.loads((folder / "about").read_text())

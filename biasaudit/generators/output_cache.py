@@ -133,7 +133,7 @@ class OutputCache:
         encoder = cache.digest(self.maker.encoder.key) if self.maker.used_features else None
         remarks = [motion.notes, motion.left_out, motion.unread, motion.rate, motion.faceless]
         about = json.dumps([motion.layout.model_dump(), remarks, encoder, self._run])
-        with replacing(self._path(recording)) as draft:
+        with replacing(self._path(recording), durable=False) as draft:
             np.savez(draft, values=motion.values, valid=motion.valid, about=about)
 
 

@@ -5,35 +5,21 @@ import io
 import wave
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
-from cachetools import LRUCache, cached
 
 from biasaudit.core.clock import GENERATOR_RATES, MOST_HOURS, SAMPLE_RATE
 from biasaudit.core.errors import InputError
-from biasaudit.core.files import check_exists, file_digest
+from biasaudit.core.files import check_exists
 from biasaudit.speech.decoding import Part, as_floats, decode
 
 RATES = (4_000, 768_000)
 LEAST_LEFT_IN_THE_MIX = 0.05
 """Of the energy that the mean of unrelated channels has."""
-QUICK_TO_DECODE = (".wav", ".flac")
-MOST_BYTES_KEPT = 256 << 20
-"""Of the other formats' samples, which is an hour's."""
 
 
 def read_audio(path: Path | str, wanted: int = SAMPLE_RATE) -> np.ndarray:
     """The waveform of a WAV, FLAC, MP3, M4A or OGG file, at the `wanted` rate. Channels are averaged."""
-    if (path := Path(path)).suffix.casefold() in QUICK_TO_DECODE:
-        return np.concatenate([*read_blocks(path, wanted)])
-    check_exists(path)
-    return np.array(_decoded(path, file_digest(path), wanted))
-
-
-@cached(LRUCache(MOST_BYTES_KEPT, getsizeof=lambda waveform: waveform.nbytes), lock=Lock())
-def _decoded(path: Path, content: str, wanted: int) -> np.ndarray:
-    """An audit reads a recording several times, and to decode a lossy file costs more than to measure it."""
     return np.concatenate([*read_blocks(path, wanted)])
 
 

@@ -97,7 +97,7 @@ def _frames(waveform: np.ndarray) -> Iterator[np.ndarray]:
     for first in range(0, max(len(waveform), 1), BLOCK * SAMPLES_PER_FRAME):
         part = waveform[first : first + BLOCK * SAMPLES_PER_FRAME]
         block = np.zeros(frame_count(len(part)) * SAMPLES_PER_FRAME)
-        block[: len(part)] = np.where(part == 0, 0, part - offset)
+        np.subtract(part, offset, out=block[: len(part)], where=part != 0)
         yield block.reshape(-1, SAMPLES_PER_FRAME)
 
 

@@ -172,10 +172,3 @@ def test_an_mp3_is_read_with_pyav_19(tmp_path, monkeypatch):
     monkeypatch.setattr(av, "open", lambda file, mode="r", format=None: opens(file, mode, format))
     monkeypatch.setattr(av, "__version__", "19.0.0")
     assert len(read_audio(path)) >= 16_000
-
-
-def test_a_lossy_file_that_is_written_again_is_read_again(tmp_path):
-    for seconds in (1, 2):
-        soundfile.write(path := tmp_path / "a.ogg", np.sin(np.arange(seconds * 16_000) / 9) / 2, 16_000)
-        read_audio(path)[:] = 0
-        assert len(found := read_audio(path)) == seconds * 16_000 and found.any()

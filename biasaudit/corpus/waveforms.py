@@ -1,0 +1,32 @@
+"""The waveforms of a corpus's files.
+
+An audit reads a recording several times, and to decode a lossy file costs more than to measure it. So the
+cache keeps their samples, up to a limit for each run.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from biasaudit.core import cache
+from biasaudit.core.clock import SAMPLE_RATE
+from biasaudit.core.files import check_exists, file_digest
+from biasaudit.speech.audio import read_audio
+
+QUICK_TO_DECODE = (".wav", ".flac")
+MOST_BYTES_KEPT = 512 << 20
+"""That is two hours at 16 kHz."""
+_kept: dict[tuple[str, int], int] = {}
+"""The bytes of each waveform that this process has asked the cache for."""
+
+
+def waveform_of(path: Path, rate: int = SAMPLE_RATE) -> np.ndarray:
+    """`read_audio`, by way of the cache where that is faster."""
+    if path.suffix.casefold() in QUICK_TO_DECODE:
+        return read_audio(path, rate)
+    check_exists(path)
+    if (key := (file_digest(path), rate)) not in _kept and sum(list(_kept.values())) >= MOST_BYTES_KEPT:
+        return read_audio(path, rate)
+    samples = cache.arrays("waveforms", key, lambda: {"samples": read_audio(path, rate)})["samples"]
+    _kept[key] = samples.nbytes
+    return np.array(samples)
