@@ -183,7 +183,9 @@ class Benchmark:
                 "generator",
             }
             fields = {
-                field: self.cost(checkout, field, size).out if field in JOBS else self._input(field, size)
+                field: self._input(field, size)
+                if hasattr(benchmark_inputs, field)
+                else self.cost(checkout, field, size).out
                 for field in wanted
             }
             out = f"out{len(self._costs)}"

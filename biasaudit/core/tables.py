@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # A plug-in's process comes by here, and pandas would double 
 
 SEPARATORS = (",", ";", "\t", "|")
 LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+QUOTATION = re.compile(r'"[^"]*" *[^"\s]')
+"""A cell that goes on after its closing quote, as a sentence does."""
 ROWS_SEARCHED_FOR_HEADER = 30
 NAMES_THAT_MARK_A_SHEET = 3
 """A sheet with this many known names may hold more of the rows, even if another has more such names."""
@@ -123,7 +125,8 @@ def split_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
 def _split_row(lines: list[str], start: int, separator: str, width: int) -> tuple[list[str], int]:
     """The cells of the row at `start` and the number of its lines, under rows of `width` cells.
 
-    Many programs write tabs with no quoting, so there a quote that would cost a whole row its cells is text.
+    Many programs write tabs with no quoting, so there a quote is text if it would cost a whole row its
+    cells, or if it encloses only the start of a cell.
     """
     literal = lines[start].split(separator)
     if '"' not in lines[start]:
@@ -139,7 +142,8 @@ def _split_row(lines: list[str], start: int, separator: str, width: int) -> tupl
         if separator != "\t" or len(literal) < max(width, 2):
             raise
         return literal, 1
-    if separator == "\t" and len(cells) < len(literal) == width:
+    as_text = len(cells) < len(literal) or any(map(QUOTATION.match, literal))
+    if separator == "\t" and len(literal) == width and as_text:
         return literal, 1
     return cells, len(taken)
 

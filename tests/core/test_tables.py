@@ -122,6 +122,11 @@ def test_stray_quotes_between_tabs_cost_no_row_and_move_no_cell(tmp_path_factory
     assert table.numbers("score").tolist() == list(range(len(sentences)))
 
 
+def test_between_tabs_a_sentence_keeps_the_quotation_that_it_opens_with(tmp_path):
+    content = 'speaker\tsentence\na\t"Stop," she said.\nb\t"He said ""no"" twice." \n'
+    assert read(tmp_path, content).cells["sentence"].tolist() == ['"Stop," she said.', 'He said "no" twice.']
+
+
 @pytest.mark.parametrize("later", ['"Good night', 'good night"'])
 @pytest.mark.parametrize("separator", ",;")
 def test_a_quote_that_a_later_row_closes_is_refused(tmp_path, separator, later):
