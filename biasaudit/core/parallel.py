@@ -16,6 +16,13 @@ MOST_WORKERS = 4
 AHEAD = 2
 
 
+def workers() -> int:
+    """How many jobs of our own go side by side."""
+    import joblib
+
+    return min(int(joblib.cpu_count()), MOST_WORKERS)
+
+
 def each(
     work: Callable[[Item], Result], items: Sequence[Item], label: str, *, processes: bool = False
 ) -> list[Result]:
@@ -27,7 +34,7 @@ def each(
 
     backend, jobs = joblib.parallel.get_active_backend()
     parallel = joblib.Parallel(
-        n_jobs=jobs or min(joblib.cpu_count(), MOST_WORKERS),
+        n_jobs=jobs or workers(),
         prefer="processes" if processes else "threads",
         return_as="generator" if backend.supports_return_generator else "list",
     )

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 from time import monotonic
 from typing import Literal
 
@@ -14,6 +16,7 @@ from biasaudit.core.errors import InputError, listing, raise_problems
 from biasaudit.core.files import file_digest, write_files
 from biasaudit.core.frames import read_table
 from biasaudit.core.outputs import check_file, check_folder, write_folder
+from biasaudit.core.parallel import workers
 from biasaudit.core.progress import LONG_SECONDS, duration, log, steps
 from biasaudit.core.results import Frozen
 from biasaudit.corpus.imports import _files, manifest_text
@@ -135,14 +138,23 @@ def _records(
     found = {name: _finished(path, base, name, tracker) for name, path in videos.items()}
     waiting = [name for name, record in found.items() if record is None]
     check_folder(base, [path for name in waiting for path in _outputs(base, name)])
-    faults = {}
-    for number, name in enumerate(steps(waiting, "Videos", len(waiting)), start=1):
-        log.info("%s", label := f"Video {number} of {len(waiting)}, {name}")
+    faults, stopped = {}, Event()
+    with ThreadPoolExecutor(workers()) as pool:
+        jobs = {
+            name: pool.submit(_tracked, videos[name], name, tracker, f"Video {at} of {len(waiting)}", stopped)
+            for at, name in enumerate(waiting, start=1)
+        }
         try:
-            found[name] = _tracked(videos[name], base, name, tracker, label)
-        except Unusable as fault:
-            faults[name] = str(fault)
-            write_folder(base, {}, outdated=_outputs(base, name))
+            for name in steps(waiting, "Videos", len(waiting)):
+                try:
+                    found[name], files = jobs.pop(name).result()
+                except Unusable as fault:
+                    faults[name], files = str(fault), {}
+                files = {base / place: content for place, content in files.items()}
+                write_folder(base, files, outdated=_outputs(base, name))
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)
     records = {name: record for name, record in found.items() if record and record.faces}
     others = {name: faults.get(name, "no face was found in it") for name in videos if name not in records}
     return records, set(waiting), [f"{videos[name]} was left out: {fault}." for name, fault in others.items()]
@@ -157,10 +169,14 @@ def _finished(video: Path, base: Path, name: str, tracker: Tracker) -> Record | 
     return record if is_same and all((base / place).is_file() for place in record.files.values()) else None
 
 
-def _tracked(video: Path, base: Path, name: str, tracker: Tracker, label: str) -> Record:
+def _tracked(
+    video: Path, name: str, tracker: Tracker, turn: str, stopped: Event
+) -> tuple[Record, dict[Path, str | bytes]]:
+    """The video's record, and its files by their paths from the manifest's folder."""
+    log.info("%s", label := f"{turn}, {name}")
     samples, start = read_sound(video)
     seconds = len(samples) / SAMPLE_RATE or None
-    faces = tracker.track(_announced(read_pictures(video, start, seconds), label))
+    faces = tracker.track(_announced(read_pictures(video, start, seconds), label, stopped))
     by_face = faces.rows.groupby("face_id").agg(x=("x", "median"), size=("size", "median"), n=("x", "size"))
     by_face = by_face.sort_values("x")
     contents: dict[str, str | bytes] = {}
@@ -175,15 +191,15 @@ def _tracked(video: Path, base: Path, name: str, tracker: Tracker, label: str) -
         pictures=len(faces.times),
         faces=tuple(Face(pictures=n, size=size) for size, n in by_face[["size", "n"]].to_numpy()),
     )
-    files = {base / record.files[column]: content for column, content in contents.items()}
-    files = {_record_path(base, name): record.model_dump_json(), **files}  # The first lands last.
-    write_folder(base, files, outdated=_outputs(base, name))
-    return record
+    files = {Path(record.files[column]): content for column, content in contents.items()}
+    return record, {_record_path(Path(), name): record.model_dump_json(), **files}  # The first lands last.
 
 
-def _announced(pictures: Iterator[Picture], label: str) -> Iterator[Picture]:
+def _announced(pictures: Iterator[Picture], label: str, stopped: Event) -> Iterator[Picture]:
     spoke = monotonic()
     for picture in pictures:
+        if stopped.is_set():
+            raise Unusable("the import was stopped")
         if monotonic() - spoke >= LONG_SECONDS:
             spoke = monotonic()
             log.info("%s: %s tracked", label, duration(picture[0]))
