@@ -16,7 +16,6 @@ from biasaudit.auditing.settings import WITHOUT_LABELS, AuditSettings, choose_se
 from biasaudit.auditing.sources import load_generators
 from biasaudit.core.devices import device_type
 from biasaudit.core.errors import InputError
-from biasaudit.core.lazy import collecting_rarely
 from biasaudit.core.progress import log, watched
 from biasaudit.core.tables import key
 from biasaudit.corpus.capping import capped
@@ -32,7 +31,6 @@ from biasaudit.motion.layout_files import LayoutLike
 
 
 @watched()
-@collecting_rarely()
 def audit(
     corpus: Corpus | pd.DataFrame | str | Path | None = None,
     generators: Any = (),

@@ -10,7 +10,7 @@ from biasaudit.auditing.grouping import Grouping
 from biasaudit.auditing.identities import announce
 from biasaudit.auditing.results import RECORDED
 from biasaudit.auditing.settings import AuditSettings
-from biasaudit.auditing.swap import takes_for
+from biasaudit.auditing.swap import crossed_takes, takes_for
 from biasaudit.core.clock import SAMPLE_RATE
 from biasaudit.core.errors import InputError
 from biasaudit.core.processes import meanwhile
@@ -88,10 +88,11 @@ def _train(name: str, corpus: Corpus, splits: Splits, settings: AuditSettings) -
 
 def _change_voices(corpus: Corpus, trained_on: Collection[str], neutral: bool) -> None:
     """Put into the cache the audio that a bundled model will be audited on."""
-    changed = swap_voices(sample(corpus, trained_on)).recordings
+    swapped = swap_voices(sample(corpus, trained_on))
     if neutral:
         unseen = [each for each in corpus.recordings if each.has_audio and each.speaker not in trained_on]
-        in_neutral_voice([*unseen, *changed], corpus, SAMPLE_RATE)
+        in_neutral_voice([*unseen, *swapped.recordings], corpus, SAMPLE_RATE)
+    swap_voices(crossed_takes(swapped))
 
 
 def _distinct(sources: Sequence[Source]) -> list[Source]:

@@ -85,7 +85,7 @@ def judge_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: P
     )
     more: dict[str, object] = {"voices_version": VOICES_VERSION}
     if found.verdict == "leak" and "swap" in settings.sections and isinstance(output.source, Generator):
-        crossed = partial(_crossed, output.source, _one_for_each(swapped, found.unit), corpus, settings)
+        crossed = partial(_crossed, output.source, crossed_takes(swapped, found.unit), corpus, settings)
         more["pitch_share"] = pitch_share(*voices, crossed, found.unit)
     return found.model_copy(update=more | _named(found, names))
 
@@ -124,18 +124,18 @@ def _crossed(
     source: Source, takes: list[Take], corpus: Corpus, settings: AuditSettings
 ) -> tuple[Windows, Windows] | None:
     """The source runs under another name, so that what its first run keeps for `resume` stays."""
-    crossed = [replace(take, crossed=True) for take in takes]
-    if not (swapped := swap_voices(crossed, source.hears_at(settings))).twins:
+    if not (swapped := swap_voices(takes, source.hears_at(settings))).twins:
         return None
     again = source.model_copy(update={"name": f"{source.name}, pitch against formants"})
     made = again.output(corpus, swapped.recordings, replace(settings, resume=False))
     return twin_windows(swapped, made.track, made.layout)
 
 
-def _one_for_each(swapped: Swapped, unit: Unit) -> list[Take]:
-    """A take of each of a few units."""
+def crossed_takes(swapped: Swapped, unit: Unit = "speaker") -> list[Take]:
+    """A take of each of a few units, with pitch set against formants."""
     pairs = {pair.source.speaker if unit == "speaker" else pair: pair for pair in swapped.twins}
-    return sorted((pair.take for pair in pairs.values()), key=lambda take: take.key)[:MOST_CROSSED]
+    takes = sorted((pair.take for pair in pairs.values()), key=lambda take: take.key)
+    return [replace(take, crossed=True) for take in takes[:MOST_CROSSED]]
 
 
 def swap_player(output: Output, swap: Swap | None, names: Pseudonyms) -> Faces | None:

@@ -2,13 +2,9 @@
 
 import atexit
 import gc
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import Any
-
-RARELY = 50_000
-"""New objects between two searches for garbage."""
 
 
 def attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
@@ -24,16 +20,5 @@ def attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
 
 def collect_rarely() -> None:
     """For a process of our own. Searches for garbage took a quarter of the time to import and exit."""
-    gc.set_threshold(RARELY)
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-
-
-@contextmanager
-def collecting_rarely() -> Iterator[None]:
-    """The same for a while, in the user's process."""
-    before = gc.get_threshold()
-    gc.set_threshold(before[0] and max(before[0], RARELY))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
