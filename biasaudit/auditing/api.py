@@ -119,7 +119,6 @@ def audit(
         fps=fps,
         timeout=timeout,
         jobs=jobs,
-        max_minutes=max_minutes,
         sample_rate=sample_rate,
         neutralize=neutralize or treatment is not None or save_neutralized is not None,
         treatment=treatment and treatment_named(treatment).name,
@@ -150,15 +149,21 @@ def audit(
         else:
             log.info("No corpus was given, so the simulated one is used")
         corpus = default_corpus()
-    elif not isinstance(corpus, Corpus):
+    if not isinstance(corpus, Corpus):
         if not isinstance(corpus, pd.DataFrame):
             refuse_swap_folder(Path(corpus))
-        needed = () if settings.identities else keys
         corpus = read_manifest(
-            corpus, labels=labels, layout=layout, fps=fps, attributes=needed, need_labels=not wanted
+            corpus,
+            labels=labels,
+            layout=layout,
+            fps=fps,
+            attributes=() if settings.identities else keys,
+            need_labels=not wanted,
+            max_minutes=max_minutes,
         )
-    if max_minutes is not None:
+    elif max_minutes is not None:
         corpus = capped(corpus, max_minutes)
+    settings = replace(settings, max_minutes=max_minutes if corpus.beyond_cap else None)
     grouping = read_grouping(
         corpus, settings, swapping=bool(wanted) and any(each.has_audio for each in corpus.recordings)
     )

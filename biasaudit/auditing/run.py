@@ -62,7 +62,7 @@ def run_audit(
     encoder = next((output.encoder for output in outputs if output.encoder), None)
     inputs = origins(corpus, grouping, settings, encoder) if "origins" in settings.sections else ()
     others = covariates(corpus, grouping, settings)
-    summary = _summarize(corpus, grouping, measurements, names)
+    summary = _summarize(corpus, outputs, grouping, measurements, names)
     player = None
     if "faces" in settings.sections:
         telling = {each.name: [one.channel for one in each.effects if one.holds] for each in sources}
@@ -192,11 +192,11 @@ def _findings(
 
 
 def _summarize(
-    corpus: Corpus, grouping: Grouping, measurements: Measurements, names: Pseudonyms
+    corpus: Corpus, outputs: list[Output], grouping: Grouping, measurements: Measurements, names: Pseudonyms
 ) -> CorpusSummary:
     return CorpusSummary(
         name=corpus.name,
-        standard_voices=corpus.standard_voices,
+        standard_voices=None if any(each.trained_on for each in outputs) else corpus.standard_voices,
         recordings=len(corpus.recordings),
         speakers=len(corpus.speakers),
         files_as_speakers=corpus.files_as_speakers,

@@ -13,6 +13,8 @@ log = logging.getLogger("biasaudit")
 LONG_SECONDS = 4
 """Of silence, after which a line is due. In long work that grows to a twentieth of the time taken."""
 MOST_SECONDS_BETWEEN_LINES = 30
+SECONDS_FOR_A_PACE = 1
+"""Steps that were made side by side arrive together, so the first few say nothing of the pace."""
 
 
 @dataclass(eq=False)
@@ -37,7 +39,8 @@ def steps(items: Iterable[T], label: str, total: int) -> Iterator[T]:
         for item in items:
             yield item
             work.done += 1
-            work.ends = work.started + (time.monotonic() - work.started) / work.done * total
+            if (taken := time.monotonic() - work.started) >= SECONDS_FOR_A_PACE:
+                work.ends = work.started + taken / work.done * total
             _report()
     finally:
         _running.remove(work)

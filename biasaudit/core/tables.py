@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # A plug-in's process comes by here, and pandas would double 
 
 SEPARATORS = (",", ";", "\t", "|")
 LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-QUOTATION = re.compile(r'"[^"]*" *[^"\s]')
+QUOTATION = re.compile(r'"[^"]*"( *[^"\s]| +")')
 """A cell that goes on after its closing quote, as a sentence does."""
 ROWS_SEARCHED_FOR_HEADER = 30
 NAMES_THAT_MARK_A_SHEET = 3

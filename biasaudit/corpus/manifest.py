@@ -18,7 +18,8 @@ from biasaudit.core.groups import MISSING
 from biasaudit.core.parallel import each
 from biasaudit.core.progress import log
 from biasaudit.core.results import Note
-from biasaudit.corpus import checks, standard_voices
+from biasaudit.corpus import checks, common_voice, standard_voices
+from biasaudit.corpus.capping import capped, shortlisted
 from biasaudit.corpus.corpus import Corpus, StandardPanel, in_order
 from biasaudit.corpus.recording import AudioFacts, Recording, TrackFile
 from biasaudit.motion.layout_files import LayoutLike, declare
@@ -37,10 +38,9 @@ SIMULATED = re.compile(r"sim\d+-\d{4,}-\d{3,}")
 FILES = ("behavior", "audio", "speaking", "neutral_face")
 RESERVED = ("recording", "speaker", *FILES, "split", "fps", "face_id", "simulated")
 OTHER_NAMES = {"behaviour": "behavior", "recording_id": "recording", "speaker_id": "speaker"}
-COMMON_VOICE = ("client_id", "path")
 MANIFESTS = ("manifest.csv", "validated.tsv")
 """What a folder is searched for. The second is Common Voice's."""
-MOST_RECORDINGS = 1_000_000
+MOST_RECORDINGS = 5_000_000
 EDITED_PANEL = "This corpus began as the standard voices but was changed, so it does not compare with them."
 
 
@@ -65,6 +65,7 @@ def read_manifest(
     face: int | None = None,
     attributes: Sequence[str] = ("gender",),
     need_labels: bool = True,
+    max_minutes: float | None = None,
 ) -> Corpus:
     """Read a corpus, or raise one error that lists all of its problems.
 
@@ -77,6 +78,7 @@ def read_manifest(
         face: For tracks with several faces.
         attributes: Columns that must have at most one label for each speaker.
         need_labels: Whether a manifest must have gender. A bare folder never must.
+        max_minutes: Take only this much audio, evenly from the speakers.
     """
     declare(layout)
     check_rate(fps)
@@ -85,10 +87,12 @@ def read_manifest(
     if not table:
         path = next((path / name for name in MANIFESTS if (path / name).is_file()), path)
     if not (table or path.is_dir()):
-        table = read_table(path, {*RESERVED, *OTHER_NAMES, *COMMON_VOICE, "gender"})
-    rows, problems = _read_rows(table) if table else (_folder_rows(path), [])
+        table = read_table(path, {*RESERVED, *OTHER_NAMES, *common_voice.MARKS, "gender"})
     keys = tuple(map(tables.key, [attributes] if isinstance(attributes, str) else attributes))
-    rows, notes = (rows, []) if labels is None else _labelled(rows, labels, keys)
+    rows, problems, notes = _read_rows(table, keys) if table else (_folder_rows(path), [], [])
+    if labels is not None:
+        rows, unmatched = _labelled(rows, labels, keys)
+        notes += unmatched
     listed = [row.recording for row in rows]
     named = [recording for recording in listed if recording.speaker]
     problems += checks.id_problems(listed)
@@ -96,23 +100,29 @@ def read_manifest(
         keys = checks.without_absent_gender(listed, keys)
     problems += checks.label_problems(named or listed, keys)
     problems += checks.split_problems(named)
+    simulated = any(row.cells.get("simulated", "no").casefold() not in ("no", "false", "0") for row in rows)
+    name = path.resolve().parent.name if path.stem.casefold() == "manifest" else path.resolve().stem
+    corpus = Corpus(tuple(listed), name, simulated, keys)
+    if max_minutes is not None:
+        raise_problems(str(path), problems)
+        corpus, by_id = shortlisted(corpus, max_minutes), {row.recording.id: row for row in rows}
+        rows = [replace(by_id[one.id], recording=one) for one in corpus.recordings]
     examined = each(partial(_examine, layout=layout, fps=fps, face=face), rows, "Checking recordings")
     recordings = [recording for recording, faults in examined if not faults]
     problems += [fault for _, faults in examined for fault in faults]
     raise_problems(
         str(path), problems + checks.copy_problems(recordings) + checks.layout_problems(recordings)
     )
-    simulated = any(row.cells.get("simulated", "no").casefold() not in ("no", "false", "0") for row in rows)
-    name = path.resolve().parent.name if path.stem.casefold() == "manifest" else path.resolve().stem
     panel = None
     if path.name == "manifest.csv" and (path.parent / standard_voices.MARKER).is_file():
         if labels is None and (version := standard_voices.version_in(path.parent)):
-            panel = StandardPanel(version, in_order(recordings))
+            panel = None if corpus.beyond_cap else StandardPanel(version, in_order(recordings))
         else:
             notes.append(Note(code="edited-panel", text=EDITED_PANEL, count=len(recordings)))
     for note in notes:
         log.warning("%s", note.text)
-    return Corpus(in_order(recordings), name, simulated, keys, reading_notes=tuple(notes), panel=panel)
+    corpus = replace(corpus, recordings=in_order(recordings), reading_notes=tuple(notes), panel=panel)
+    return corpus if max_minutes is None else capped(corpus, max_minutes)
 
 
 def _labelled(
@@ -155,13 +165,13 @@ def _folder_rows(folder: Path) -> list[Row]:
     return rows
 
 
-def _read_rows(table: tables.Table) -> tuple[list[Row], list[str]]:
-    path = table.path
+def _read_rows(table: tables.Table, attributes: Sequence[str]) -> tuple[list[Row], list[str], list[Note]]:
+    path, folder, notes = table.path, table.path.absolute().parent, list[Note]()
     cells = table.cells.rename(
         columns={old: new for old, new in OTHER_NAMES.items() if new not in table.cells}
     )
-    if "speaker" not in cells and set(COMMON_VOICE) <= set(cells.columns):
-        cells = _from_common_voice(cells)
+    if "speaker" not in cells and set(common_voice.MARKS) <= set(cells.columns):
+        cells, notes = common_voice.as_manifest(cells, attributes)
     names = list(cells.columns)
     absent = [name for name in ("recording", "speaker") if name not in names]
     if absent:
@@ -187,15 +197,8 @@ def _read_rows(table: tables.Table) -> tuple[list[Row], list[str]]:
         split = filled.get("split", "").casefold() or None
         recording = Recording(id=row["recording"], speaker=row["speaker"], columns=columns, split=split)
         place = f"{path.name}, {'row' if path == FRAME else 'line'} {line}"
-        rows.append(Row(place, path.absolute().parent, recording, filled))
-    return rows, problems
-
-
-def _from_common_voice(cells: pd.DataFrame) -> pd.DataFrame:
-    """Common Voice's tables name each clip by its file, which lies in clips/."""
-    clips = cells["path"]
-    cells = cells.drop(columns="path").rename(columns={"client_id": "speaker", "sentence": "text"})
-    return cells.assign(recording=clips.str.removesuffix(".mp3"), audio="clips/" + clips)
+        rows.append(Row(place, folder, recording, filled))
+    return rows, problems, notes
 
 
 def _examine(

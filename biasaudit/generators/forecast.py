@@ -8,28 +8,30 @@ from biasaudit.core.progress import duration, log
 from biasaudit.corpus.recording import Recording
 from biasaudit.generators.motion import Motion
 
-RUNS_TIMED = 3
+RUNS_TIMED, SECONDS_TIMED = 3, 2
 SECONDS_WORTH_SAYING = 60
 
 
 def with_forecast(
     made: Iterable[tuple[int, Motion]], recordings: Sequence[Recording], name: str
 ) -> Iterator[tuple[int, Motion]]:
-    """Pass on each place and motion. The first run is not timed, since it may load a model."""
-    started, timed, left = 0.0, 0, sum(each.frames for each in recordings)
+    """Pass on each place and motion. The first run is not timed, since it may load a model.
+
+    Batches and runs side by side end in bursts. The pace is right only at the first motion of a burst.
+    """
+    started, last, said = 0.0, 0.0, False
+    timed, left = 0, sum(each.frames for each in recordings)
     for number, (place, motion) in enumerate(made):
-        left -= recordings[place].frames
-        if number:
-            timed += recordings[place].frames
-        else:
-            started = monotonic()
-        if (
-            number == RUNS_TIMED
-            and (seconds := (monotonic() - started) * left / timed) >= SECONDS_WORTH_SAYING
-        ):
-            log.info(
-                "At the pace of its first runs, %s needs about %s more, for %s of audio. To shorten that, "
-                "stop it and add --max-minutes or --jobs.",
-                *(name, duration(seconds), duration(left / FPS)),
-            )
+        now, frames = monotonic(), recordings[place].frames
+        left -= frames
+        started, timed = (started, timed + frames) if number else (now, 0)
+        if not said and number >= RUNS_TIMED and 2 * number * (now - last) > now - started >= SECONDS_TIMED:
+            seconds = (now - started) * left / timed
+            if said := seconds >= SECONDS_WORTH_SAYING:
+                log.info(
+                    "At the pace of its first runs, %s needs about %s more, for %s of audio. To shorten "
+                    "that, stop it and add --max-minutes or --jobs.",
+                    *(name, duration(seconds), duration(left / FPS)),
+                )
+        last = now
         yield place, motion

@@ -122,9 +122,10 @@ def test_stray_quotes_between_tabs_cost_no_row_and_move_no_cell(tmp_path_factory
     assert table.numbers("score").tolist() == list(range(len(sentences)))
 
 
-def test_between_tabs_a_sentence_keeps_the_quotation_that_it_opens_with(tmp_path):
-    content = 'speaker\tsentence\na\t"Stop," she said.\nb\t"He said ""no"" twice." \n'
-    assert read(tmp_path, content).cells["sentence"].tolist() == ['"Stop," she said.', 'He said "no" twice.']
+@pytest.mark.parametrize("sentence", ['"Stop," she said.', '"Yes" "no"'])
+def test_between_tabs_a_sentence_keeps_the_quotation_that_it_opens_with(tmp_path, sentence):
+    content = f'speaker\tsentence\na\t{sentence}\nb\t"He said ""no"" twice." \n'
+    assert read(tmp_path, content).cells["sentence"].tolist() == [sentence, 'He said "no" twice.']
 
 
 @pytest.mark.parametrize("later", ['"Good night', 'good night"'])

@@ -167,7 +167,7 @@ def test_a_second_reading_parses_nothing_wherever_the_files_lie(
 ):
     first = read(CLEAN)
     monkeypatch.setattr("biasaudit.corpus.recording.read_motion", None)
-    monkeypatch.setattr(recording, "read_audio", None)
+    monkeypatch.setattr(recording, "waveform_of", None)
     moved = shutil.copytree(tmp_path, tmp_path_factory.mktemp("moved") / "corpus")
     assert read_manifest(moved).digest == first.digest
 

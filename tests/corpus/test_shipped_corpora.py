@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from biasaudit import InputError, read_manifest
+from biasaudit.corpus.capping import capped
 
 TABLES = {
     "plain.csv": "Speaker_ID,Gender,Set\np1,f,dev\nP2,m,dev\np3,f,dev\np9,m,dev\np8,m,dev\n",
@@ -83,3 +84,32 @@ def test_common_voice_is_a_manifest(tmp_path, name):
     assert corpus.labels().group == {"a": "female", "b": "male"} and corpus.labels().missing == ("c",)
     with pytest.raises(InputError, match="Both the manifest and the table of labels have gender"):
         read_manifest(tmp_path, labels=pd.DataFrame({"client_id": ["a"], "gender": ["f"]}))
+
+
+def common_voice(folder, rows):
+    lines = [f"{who}\tcv_{number}.mp3\tOne.\t{gender}" for number, (who, gender) in enumerate(rows)]
+    (folder / "validated.tsv").write_text("\n".join(["client_id\tpath\tsentence\tgender", *lines]))
+    for number in range(len(rows)):
+        write_clip(folder / f"clips/cv_{number}.mp3", number)
+    return folder
+
+
+def test_a_speaker_of_common_voice_who_changed_their_label_is_counted_as_unlabelled(tmp_path):
+    rows = [("a", "female"), ("a", "male"), ("b", "male"), ("b", "male_masculine"), ("c", "female")]
+    corpus = read_manifest(common_voice(tmp_path, rows))
+    assert corpus.labels().group == {"b": "male", "c": "female"}
+    assert [note.count for note in corpus.notes() if note.code == "labels-changed"] == [1]
+
+
+def test_a_cap_opens_few_files_and_keeps_labels_that_stand_on_other_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("biasaudit.corpus.capping.FEWEST_SHORTLISTED", 4)
+    genders = {"a": "female", "b": "male", "c": "female", "d": "male", "e": "", "f": ""}
+    rows = [(who, "" if turn else gender) for turn in range(4) for who, gender in genders.items()]
+    whole = read_manifest(common_voice(tmp_path, rows))
+    expected = capped(whole, minutes := 4 / 60)
+    for one in whole.recordings:
+        if one.speaker in "ef":
+            one.audio_file.unlink()
+    part = read_manifest(tmp_path, max_minutes=minutes)
+    assert part.digest == expected.digest and len(part.recordings) + len(part.beyond_cap) == len(rows)
+    assert part.labels().group == {who: genders[who] for who in part.speakers} and len(part.speakers) > 1

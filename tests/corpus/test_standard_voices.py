@@ -137,6 +137,18 @@ def test_a_report_names_the_whole_panel(cli, tmp_path):
     assert "panayotov2015" in (out / "references.bib").read_text("utf-8")
 
 
+@pytest.mark.short_training
+def test_a_report_says_only_what_was_left_out_of_the_panel(cli, tmp_path):
+    def knowing(speech):
+        return np.zeros((speech.frames, 28))
+
+    knowing.trained_on = ["1"]
+    cli("voices", "--out", tmp_path)
+    whole = biasaudit.audit(tmp_path, "static", only="leakage", max_minutes=500)
+    assert (whole.corpus.standard_voices, whole.provenance.settings["max_minutes"]) == (1, None)
+    assert biasaudit.audit(tmp_path, knowing, only="leakage").corpus.standard_voices is None
+
+
 @pytest.mark.parametrize("edit", ["label", "row", "audio", "table"])
 def test_an_edited_panel_is_not_the_standard_one(cli, tmp_path, edit):
     cli("voices", "--out", tmp_path)

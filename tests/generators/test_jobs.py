@@ -111,11 +111,21 @@ def test_tracks_beyond_a_cap_are_no_strangers(uneven, tmp_path):
 
 def test_the_forecast_goes_by_the_audio_that_is_left(monkeypatch, caplog):
     """Three runs of 1 s of audio took 30 s, after a first that loaded the model. 60 s of audio are left."""
-    monkeypatch.setattr(forecast, "monotonic", iter([500, 530]).__next__)
+    monkeypatch.setattr(forecast, "monotonic", iter([500, 510, 520, 530, 830, 1130]).__next__)
     recordings = corpus_of([25] * 4 + [750] * 2).recordings
     with caplog.at_level("INFO", "biasaudit"):
         assert len(list(forecast.with_forecast(enumerate("abcdef"), recordings, "slow"))) == 6
     assert "slow needs about 10 min more, for 60 s of audio" in caplog.text
+
+
+@pytest.mark.parametrize("together", [1, 2, 3, 4, 16])
+def test_the_forecast_holds_for_runs_that_end_together(monkeypatch, caplog, together):
+    times = [60 * (number // together) + number / 100 for number in range(20 * together)]
+    monkeypatch.setattr(forecast, "monotonic", iter(times).__next__)
+    with caplog.at_level("INFO", "biasaudit"):
+        list(forecast.with_forecast(enumerate(times), corpus_of([25] * len(times)).recordings, "slow"))
+    (said,) = caplog.messages
+    assert 16 <= int(said.partition("about ")[2].partition(" min")[0]) <= 19
 
 
 @pytest.mark.skipif(os.name == "nt", reason="The program is a shell script")
