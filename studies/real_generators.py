@@ -27,7 +27,6 @@ from studies.record import record, span, table, tally
 SLOW_MINUTES, LIP_MINUTES = 20, 5
 HEAD = (
     "Generator",
-    "Speakers",
     "By labels",
     "Voice swap",
     "Lip reading, women",
@@ -47,7 +46,9 @@ def audited(folder: Path, corpus: Corpus, generator: Callable[[], Any], **option
 
 def verdict(found: Iterable[Judgement | None]) -> str:
     judged = [each for each in found if each]
-    return f"{tally(each.verdict for each in judged)}, {span(each.balanced_accuracy for each in judged)}"
+    accuracy = span(each.balanced_accuracy for each in judged)
+    speakers = span((each.speakers for each in judged), 0)
+    return f"{tally(each.verdict for each in judged)} ({accuracy}, n = {speakers})"
 
 
 def lips(source: SourceAudit, group: str) -> float | None:
@@ -64,7 +65,6 @@ def rows(name: str, runs: list[AuditResult]) -> list[list[object]]:
     return [
         [
             title,
-            sources[0].leakage.speakers,
             verdict(each.leakage for each in sources),
             verdict(each.swap for each in sources),
             *(span(lips(each, group) for each in sources) for group in ("female", "male")),

@@ -28,7 +28,7 @@ def span(values: Iterable[float | None], digits: int = 2) -> str:
 def tally(words: Iterable[str]) -> str:
     """The word, or each word with its count if the seeds disagree."""
     counts = Counter(words).most_common()
-    return " and ".join(f"{count} `{word}`" if len(counts) > 1 else f"`{word}`" for word, count in counts)
+    return ", ".join(f"{count} `{word}`" if len(counts) > 1 else f"`{word}`" for word, count in counts)
 
 
 def record(name: str, table: str, machine: str | None = None) -> None:
