@@ -23,7 +23,8 @@ from biasaudit.corpus.videos.decoding import read_pictures
 from studies.record import record
 from tests.generators.portraits import write_video
 
-FRAMES, UTTERANCES = 40, 2
+FRAMES, UTTERANCES = 40, 12
+"""As many utterances as an audit gives each identity."""
 MOTIONS = {"None": (0.0, 0.0), "The same for all": (0.25, 0.0), "The same, and one group smiles": (0.25, 0.2)}
 """How far the jaw drops, and how far the first group's mouth corners rise, in widths of the mouth."""
 

@@ -1,6 +1,5 @@
 """A quick start: public names that are imported on first use, and less time spent on garbage."""
 
-import atexit
 import gc
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
@@ -19,6 +18,8 @@ def attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
 
 
 def collect_rarely() -> None:
-    """For a process of our own. Searches for garbage took a quarter of the time to import and exit."""
+    """For a process of our own. Searches for garbage took a quarter of the time to import.
+
+    The last search, at exit, must stay. Without it, triton ends every command with a list of leaked objects.
+    """
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
