@@ -25,8 +25,10 @@ def with_forecast(
         now, frames = monotonic(), recordings[place].frames
         left -= frames
         started, timed = (started, timed + frames) if number else (now, 0)
-        if not said and number >= RUNS_TIMED and 2 * number * (now - last) > now - started >= SECONDS_TIMED:
-            seconds = (now - started) * left / timed
+        taken = now - started
+        opens_burst = 2 * number * (now - last) > taken  # It came after more than half of the mean wait.
+        if not said and opens_burst and number >= RUNS_TIMED and taken >= SECONDS_TIMED:
+            seconds = taken * left / timed
             if said := seconds >= SECONDS_WORTH_SAYING:
                 log.info(
                     "At the pace of its first runs, %s needs about %s more, for %s of audio. To shorten "

@@ -140,17 +140,16 @@ def _records(
     check_folder(base, [path for name in waiting for path in _outputs(base, name)])
     faults, stopped = {}, Event()
     with ThreadPoolExecutor(workers()) as pool:
-        jobs = {
-            name: pool.submit(_tracked, videos[name], name, tracker, f"Video {at} of {len(waiting)}", stopped)
-            for at, name in enumerate(waiting, start=1)
-        }
+        jobs = {}
+        for number, name in enumerate(waiting, start=1):
+            label = f"Video {number} of {len(waiting)}, {name}"
+            jobs[name] = pool.submit(_tracked, videos[name], base, name, tracker, label, stopped)
         try:
             for name in steps(waiting, "Videos", len(waiting)):
                 try:
                     found[name], files = jobs.pop(name).result()
                 except Unusable as fault:
                     faults[name], files = str(fault), {}
-                files = {base / place: content for place, content in files.items()}
                 write_folder(base, files, outdated=_outputs(base, name))
         finally:
             stopped.set()
@@ -170,10 +169,10 @@ def _finished(video: Path, base: Path, name: str, tracker: Tracker) -> Record | 
 
 
 def _tracked(
-    video: Path, name: str, tracker: Tracker, turn: str, stopped: Event
+    video: Path, base: Path, name: str, tracker: Tracker, label: str, stopped: Event
 ) -> tuple[Record, dict[Path, str | bytes]]:
-    """The video's record, and its files by their paths from the manifest's folder."""
-    log.info("%s", label := f"{turn}, {name}")
+    """The video's record, and the files to write."""
+    log.info("%s", label)
     samples, start = read_sound(video)
     seconds = len(samples) / SAMPLE_RATE or None
     faces = tracker.track(_announced(read_pictures(video, start, seconds), label, stopped))
@@ -191,8 +190,8 @@ def _tracked(
         pictures=len(faces.times),
         faces=tuple(Face(pictures=n, size=size) for size, n in by_face[["size", "n"]].to_numpy()),
     )
-    files = {Path(record.files[column]): content for column, content in contents.items()}
-    return record, {_record_path(Path(), name): record.model_dump_json(), **files}  # The first lands last.
+    files = {base / record.files[column]: content for column, content in contents.items()}
+    return record, {_record_path(base, name): record.model_dump_json(), **files}  # The first lands last.
 
 
 def _announced(pictures: Iterator[Picture], label: str, stopped: Event) -> Iterator[Picture]:
