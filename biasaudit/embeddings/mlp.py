@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from biasaudit.core import progress
+from biasaudit.core.adam import Adam
 
 HIDDEN = 256
 BATCH = 128
@@ -29,17 +30,14 @@ def mlp(
     network = nn.Sequential(
         _layer(width, HIDDEN, rng), nn.ReLU(), _layer(HIDDEN, int(classes.max()) + 1, rng)
     )
-    optimizer = torch.optim.AdamW(network.parameters(), RATE, weight_decay=DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
+    optimizer = Adam(network.parameters(), DECAY)
     # Few columns cannot be learnt by heart, and full noise would blur their fine structure.
     noise = NOISE * min(1.0, width / 64) ** 0.5
     with torch.enable_grad():
-        for rows in progress.steps(batches, "Training the MLP probe", steps):
+        for step, rows in enumerate(progress.steps(batches, "Training the MLP probe", steps)):
             batch = torch.from_numpy(train[rows] + noise * rng.standard_normal((BATCH, width), np.float32))
-            nn.functional.cross_entropy(network(batch), torch.tensor(classes[rows]).long()).backward()
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+            loss = nn.functional.cross_entropy(network(batch), torch.tensor(classes[rows]).long())
+            optimizer.descend(loss, RATE * (1 - step / steps))
     return np.asarray(network(torch.from_numpy(test)).log_softmax(1).detach())
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from biasaudit.core import progress
+from biasaudit.core.adam import Adam
 from biasaudit.core.devices import cpu_threads, pick_device
 from biasaudit.measures.crops import covering_crops, crop, crop_length, long_enough
 from biasaudit.measures.network import BATCH, initialize
@@ -82,14 +83,12 @@ def fit_predict(
         return torch.from_numpy(scaled).to(where)
 
     network = _Network(len(gain), groups, seed).to(where)
-    optimizer = torch.optim.AdamW(network.parameters(), RATE, weight_decay=DECAY, fused=where.type != "mps")
+    optimizer = Adam(network.parameters(), DECAY)
     with torch.enable_grad():
         for step, index in enumerate(progress.steps(batches, "Training the network probe", steps)):
             target = torch.as_tensor(classes[index], dtype=torch.long, device=where)
-            optimizer.param_groups[0]["lr"] = RATE * (1 - 0.95 * step / steps)
-            optimizer.zero_grad()
-            nn.functional.nll_loss(network(tensor(draw(index))), target).backward()
-            optimizer.step()
+            loss = nn.functional.nll_loss(network(tensor(draw(index))), target)
+            optimizer.descend(loss, RATE * (1 - 0.95 * step / steps))
     network.eval()
     with torch.no_grad():
         scores = [

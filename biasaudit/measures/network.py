@@ -6,6 +6,8 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
+from biasaudit.core.adam import Adam
+
 WIDTHS = (32, 64)
 HIDDEN = 64
 DROPOUT = 0.2
@@ -72,7 +74,7 @@ def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: i
     """
     network.to(inputs.device).train()
     order = torch.Generator().manual_seed(seed)
-    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=inputs.is_cpu or inputs.is_cuda)
+    optimizer = Adam(network.parameters())
     losses = torch.zeros(EPOCHS, device=inputs.device)
     with torch.enable_grad():
         for epoch in range(EPOCHS):
@@ -81,9 +83,7 @@ def fit(network: nn.Module, inputs: torch.Tensor, classes: torch.Tensor, seed: i
             for batch in shuffled.tensor_split(-(-len(inputs) // BATCH)):
                 scores = network(inputs.index_select(0, batch).transpose(1, 2))
                 loss = nn.functional.cross_entropy(scores, classes[batch])
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
+                optimizer.descend(loss, LEARNING_RATE)
                 losses[epoch] += loss.detach() * (len(batch) / len(inputs))
     network.eval()
     return losses

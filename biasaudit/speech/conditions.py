@@ -24,7 +24,7 @@ FASTEST_FALLS = 0.9
 DECAY_HERTZ = (500, 4000)
 SILENCE_DB = -90.0
 """Anything further below the speech counts as digital silence."""
-FRAMES_AT_ONCE = 4096
+FRAMES_AT_ONCE = 128
 
 
 def audio_conditions(waveform: np.ndarray, speaking: np.ndarray, rate: int = SAMPLE_RATE) -> dict[str, float]:

@@ -16,7 +16,7 @@ NOISE_SPAN = 20 * FPS
 """Frames over which the background is taken to be steady."""
 LONGEST_BRIDGED_PAUSE = 7
 SHORTEST_SPEECH = 3
-BLOCK = 4096
+BLOCK = 128
 
 
 def loudness(waveform: np.ndarray) -> np.ndarray:

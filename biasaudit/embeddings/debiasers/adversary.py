@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from biasaudit.core.adam import Adam
+
 HIDDEN = 128
 ENSEMBLE_BATCH = 128
 STEPS_BETWEEN_CHECKS = 10
@@ -80,7 +82,7 @@ class Ensemble(nn.Module):
         """
         features = features.detach()
         # A new Adam has no momentum, so members whose gradient is zero stay exactly as they are.
-        optimizer = torch.optim.Adam(self.parameters(), lr=rate, fused=features.device.type == "cpu")
+        optimizer = Adam(self.parameters())
         present = len(classes.unique())
         size = steps * present * max(1, ENSEMBLE_BATCH // present)
         rows = balanced_batch(classes, size, self.generator).view(present, -1)
@@ -90,9 +92,7 @@ class Ensemble(nn.Module):
                 if self.accuracy(features[check], classes[check], member).min() >= until:
                     return step
             drawn = rows[:, step::steps].flatten()
-            self.loss(features[drawn], classes[drawn], member).backward()
-            optimizer.step()
-            optimizer.zero_grad()
+            optimizer.descend(self.loss(features[drawn], classes[drawn], member), rate)
         return steps
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from biasaudit.core.adam import Adam
 from biasaudit.core.progress import steps
 from biasaudit.embeddings.debiasers.adversary import ENSEMBLE_BATCH, Ensemble, balanced_batch
 from biasaudit.embeddings.debiasers.base import effective_rank, principal_axes
@@ -53,7 +54,7 @@ class Training:
         self.identity_weight = nn.Parameter(precision * centers)
         self.identity_bias = nn.Parameter(-precision / 2 * centers.square().sum(1))
         trained = [self.weight, self.bias, self.slope, self.identity_weight, self.identity_bias]
-        self.optimizer = torch.optim.Adam(trained, settings.rate, fused=True)
+        self.optimizer = Adam(trained)
         # A generator of its own leaves the map's batches the same at every strength, so runs are paired.
         self.rival_random = torch.Generator().manual_seed(seed + 1)
         self.ensemble = Ensemble(rank, int(classes.max()) + 1, settings.members, self.rival_random)
@@ -63,19 +64,18 @@ class Training:
         """Train, and return the map's weight, bias and slopes."""
         settings = self.settings
         for _ in range(settings.identity_steps):
-            self.update_map(0.0)
-        self.optimizer.param_groups[0]["lr"] = settings.map_rate
+            self.update_map(0.0, settings.rate)
         for episode in steps(range(settings.episodes), "AGD episodes", settings.episodes):
             if settings.strength and episode % settings.restart_every == 0:
                 self.ensemble.reset()
                 self.train_ensemble(settings.ensemble_steps, None)
             for _ in range(settings.map_steps):
-                self.update_map(settings.strength)
+                self.update_map(settings.strength, settings.map_rate)
             if settings.strength:
                 self.train_ensemble(settings.member_steps, episode % settings.members)
         return tuple(part.detach().double().numpy() for part in (self.weight, self.bias, self.slope))
 
-    def update_map(self, strength: float) -> None:
+    def update_map(self, strength: float, rate: float) -> None:
         batch = balanced_batch(self.classes, min(BATCH, 2 * len(self.rows)), self.random)
         output = self._map(self.rows[batch])
         loss = self._identity_loss(output, self.owner[batch])
@@ -83,9 +83,7 @@ class Training:
         loss = loss + self.settings.similarity * (after - before).var() / (before.var() + 1e-12)
         if strength:
             loss = loss + strength * self.ensemble.confusion(self._as_ensemble_sees(output))
-        loss.backward()
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        self.optimizer.descend(loss, rate)
 
     def train_ensemble(self, count: int, member: int | None) -> None:
         drawn = balanced_batch(self.classes, count * ENSEMBLE_BATCH, self.rival_random)

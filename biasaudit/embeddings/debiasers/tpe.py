@@ -61,13 +61,15 @@ class TPE(Debiaser):
         import torch
         from torch.nn.functional import logsigmoid, normalize
 
+        from biasaudit.core.adam import Adam
+
         rng = np.random.default_rng(draw_seed(self.random_state))
         order = np.argsort(owner, kind="stable")
         values, owner = torch.from_numpy(rows[order]).float(), owner[order]
         counts = np.bincount(owner)
         starts = counts.cumsum() - counts
         weight = torch.tensor(self.weight_, dtype=torch.float32, requires_grad=True)
-        optimizer = torch.optim.Adam([weight], self.rate)
+        optimizer = Adam([weight])
         for _ in range(self.steps):
             who = rng.choice(np.flatnonzero(counts > 1), BATCH)
             first = rng.integers(counts[who])
@@ -80,9 +82,7 @@ class TPE(Debiaser):
             negatives = values[others[nearness.argmax(1).numpy()]]
             with torch.enable_grad():
                 a, p, n = (normalize(part @ weight) for part in (anchors, positives, negatives))
-                (-logsigmoid((a * p).sum(1) - (a * n).sum(1)).mean()).backward()
-            optimizer.step()
-            optimizer.zero_grad()
+                optimizer.descend(-logsigmoid((a * p).sum(1) - (a * n).sum(1)).mean(), self.rate)
         return weight.detach().double().numpy()
 
     def _map(self, rows: np.ndarray) -> np.ndarray:

@@ -93,7 +93,7 @@ def test_the_adversary_removes_what_lambda_zero_keeps(faces):
 
 def test_agd_follows_the_staged_schedule(faces, monkeypatch):
     calls = []
-    monkeypatch.setattr(agd_training.Training, "update_map", lambda self, strength: calls.append(strength))
+    monkeypatch.setattr(agd_training.Training, "update_map", lambda self, each, _: calls.append(each))
     monkeypatch.setattr(Ensemble, "reset", lambda *_: calls.append("new"))
     monkeypatch.setattr(Ensemble, "fit", lambda *_, member, until, **more: calls.append((member, until)))
     data = faces()
