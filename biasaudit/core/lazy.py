@@ -1,6 +1,8 @@
 """A quick start: public names that are imported on first use, and less time spent on garbage."""
 
+import atexit
 import gc
+import sys
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
 from typing import Any
@@ -18,8 +20,11 @@ def attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
 
 
 def collect_rarely() -> None:
-    """For a process of our own. Searches for garbage took a quarter of the time to import.
-
-    The last search, at exit, must stay. Without it, triton ends every command with a list of leaked objects.
-    """
+    """For a process of our own. Searches for garbage took a quarter of the time to import and exit."""
     gc.set_threshold(50_000)
+    atexit.register(_skip_last_search)
+
+
+def _skip_last_search() -> None:
+    if "triton" not in sys.modules:  # Without that search, triton would print a list of leaked objects.
+        gc.freeze()

@@ -5,7 +5,6 @@ in joined files and in MP3s of variable rate. A run knows its recordings by thos
 """
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -17,8 +16,8 @@ def as_first_read(recording: Recording) -> Recording:
     """The recording with libsndfile's samples, and with its track and intervals fitted to their length."""
     import soundfile
 
-    path, behavior, speaking = recording._audio, recording._behavior, recording._speaking
-    if not isinstance(path, Path):
+    path, behavior, speaking = recording.audio_file, recording._behavior, recording._speaking
+    if path is None:
         return recording
     try:
         samples, rate = soundfile.read(path, dtype="float32", always_2d=True)

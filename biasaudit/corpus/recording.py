@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core import cache
-from biasaudit.core.clock import FPS, SAMPLE_RATE, frame_count, usable_starts, window_starts
+from biasaudit.core.clock import SAMPLE_RATE, frame_count, usable_starts, window_starts
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import file_digest
 from biasaudit.corpus.identities import Identity
-from biasaudit.corpus.waveforms import waveform_of
+from biasaudit.corpus.waveforms import Audio, waveform_of
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.layout_files import LayoutLike, declare, layout_in, stored_layout
 from biasaudit.motion.meshes.vertices import VERTICES
@@ -22,7 +22,6 @@ from biasaudit.motion.reading import read_motion
 from biasaudit.motion.resample import Reading, Resampled
 from biasaudit.motion.track import Track
 from biasaudit.motion.units import Extremes
-from biasaudit.speech.audio import stored_rate, to_waveform
 from biasaudit.speech.speaking import band_power, loudness, speaking_in, spectrum
 
 READING_VERSION = 1
@@ -140,8 +139,7 @@ class Recording:
     """Who a generator is to animate it as."""
     track_digest: str | None = None
     facts: TrackFacts | None = field(default=None, repr=False)
-    _audio: Path | np.ndarray | None = field(default=None, repr=False)
-    _array_rate: int = field(default=SAMPLE_RATE, repr=False)
+    _audio: Audio | None = field(default=None, repr=False)
     _audio_facts: AudioFacts | None = field(default=None, repr=False)
     _behavior: TrackFile | Resampled | None = field(default=None, repr=False)
     _speaking: np.ndarray | None = field(default=None, repr=False)
@@ -162,14 +160,20 @@ class Recording:
         return self._audio is not None
 
     @property
+    def audio(self) -> Audio:
+        if self._audio is None:
+            raise InputError(f"Recording {self.id} has no audio. Name a file in the `audio` column.")
+        return self._audio
+
+    @property
     def audio_file(self) -> Path | None:
         """None for audio that is held in memory, and without any."""
-        return self._audio if isinstance(self._audio, Path) else None
+        return self._audio.source if self._audio and isinstance(self._audio.source, Path) else None
 
     @property
     def sample_rate(self) -> int:
         """The rate at which its audio is stored."""
-        return stored_rate(self._audio) if isinstance(self._audio, Path) else self._array_rate
+        return self._audio.rate if self._audio else SAMPLE_RATE
 
     @property
     def has_behavior(self) -> bool:
@@ -183,7 +187,7 @@ class Recording:
     @property
     def frames(self) -> int:
         """Frames at 25 fps: of the audio, else of the track, and 0 with neither."""
-        return frame_count(self._audio_facts.samples) if self._audio_facts else self._frames
+        return self._audio.frames if self._audio else self._frames
 
     @property
     def seconds(self) -> float | None:
@@ -197,7 +201,8 @@ class Recording:
 
     def with_audio(self, audio: Path | np.ndarray, facts: AudioFacts, rate: int = SAMPLE_RATE) -> "Recording":
         """The same recording, with this file as its audio, or this waveform at `rate` Hz."""
-        return replace(self, _audio=audio, _array_rate=rate, _audio_facts=facts, audio_digest=facts.digest)
+        sound = Audio(audio, frame_count(facts.samples), rate)
+        return replace(self, _audio=sound, _audio_facts=facts, audio_digest=facts.digest)
 
     def with_track(self, behavior: TrackFile | Resampled) -> "Recording":
         """The same recording, with this as its recorded behavior."""
@@ -222,13 +227,7 @@ class Recording:
 
     def waveform(self, rate: int = SAMPLE_RATE) -> np.ndarray:
         """Mono float32 at `rate` Hz, with all the bandwidth that this rate can hold."""
-        if self._audio is None:
-            raise InputError(f"Recording {self.id} has no audio. Name a file in the `audio` column.")
-        if isinstance(self._audio, Path):
-            sound = waveform_of(self._audio, rate)
-        else:
-            sound = to_waveform(self._audio, self._array_rate, self.id, rate)
-        return sound[: self.frames * rate // FPS]
+        return self.audio.waveform(rate)
 
     def speaking(self) -> np.ndarray:
         """bool (frames,). From the given intervals, else from the audio, else true throughout."""

@@ -4,12 +4,10 @@ The sample and its voices depend on the corpus alone, so output that was made fo
 by its names.
 """
 
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass, field, replace
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -17,12 +15,11 @@ import numpy as np
 
 from biasaudit.core import cache
 from biasaudit.core.clock import FPS, SAMPLE_RATE
-from biasaudit.core.parallel import each
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.identities import Identity
 from biasaudit.corpus.recording import AudioFacts, Recording
-from biasaudit.speech.audio import sound_hash, wav_bytes
-from biasaudit.speech.voice_change import FULL_SCALE, Unconverted, Voice, change_voice
+from biasaudit.corpus.renderings import Order, Rendered, render_all
+from biasaudit.speech.voice_change import Unconverted, Voice
 
 VOICES_VERSION = 2
 """Rises whenever a corpus would be sampled or rendered otherwise. Release 0.3.0 had version 1."""
@@ -54,7 +51,6 @@ ENOUGH_PAIRS = 35
 voices would show in too few of them."""
 SECONDS_A_REPEAT, MOST_SECONDS_REPEATED = 20, 3600
 """Each take of a voice that is judged alone counts as evidence, so only a long recording is repeated."""
-SECONDS_WORTH_PROCESSES = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +85,9 @@ class Take:
         """Those of the two voices. They do not show which is which."""
         start = f"{PREFIX}v{VOICES_VERSION}-{rate}-"
         return [start + cache.digest(self.key, astuple(voice))[:20] for voice in self.voices]
+
+    def order(self, rate: int) -> Order:
+        return Order(self.recording.audio, dict(zip(self.ids(rate), self.voices, strict=True)), rate)
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,53 +217,35 @@ def _turn(recording: Recording) -> float:
 
 def swap_voices(takes: Sequence[Take], rate: int = SAMPLE_RATE) -> Swapped:
     """Convert the takes at this sample rate, or take them from the cache."""
-    # Praat holds the interpreter's lock, so threads would take turns.
-    new = [take for take in takes if not cache.holds("voices", take.ids(rate), _render)]
-    many = sum(take.recording.frames for take in new) > SECONDS_WORTH_PROCESSES * FPS
-    found = each(partial(_convert, rate=rate), takes, "Changing voices", processes=many)
+    spoken = [take for take in takes if take.recording.speaking().any()]
+    rendered = dict(zip(spoken, render_all([take.order(rate) for take in spoken]), strict=True))
+    found = [(take, rendered.get(take, Unconverted.SILENT)) for take in takes]
     return Swapped(
-        twins=tuple(one for one in found if isinstance(one, Twins)),
-        left_out=dict(Counter(one.value for one in found if isinstance(one, Unconverted))),
+        twins=tuple(_twins(take, one) for take, one in found if isinstance(one, Rendered)),
+        left_out=dict(Counter(one.value for _, one in found if isinstance(one, Unconverted))),
         sampled=dict(Counter(take.recording.speaker for take in takes)),
     )
 
 
-def _render(take: Take, rate: int, folder: Path) -> None:
-    found = change_voice(sound := take.recording.waveform(rate), take.voices, rate)
-    if isinstance(found, Unconverted):
-        (folder / "reason").write_text(found.name)
-        return
-    (folder / "about").write_text(json.dumps([sound_hash(sound), found.kept]))
-    for number, rendering in enumerate(found.waveforms):
-        (folder / f"{number}.wav").write_bytes(wav_bytes(rendering * FULL_SCALE, rate))
-
-
-def _convert(take: Take, rate: int) -> Twins | Unconverted:
-    recording, ids = take.recording, take.ids(rate)
+def _twins(take: Take, rendered: Rendered) -> Twins:
+    recording = take.recording
     speaking, loudness = recording.speaking(), recording.loudness()
-    if not speaking.any():
-        return Unconverted.SILENT
-    folder = cache.entry("voices", ids, partial(_render, take, rate))
-    if (folder / "reason").exists():
-        return Unconverted[(folder / "reason").read_text()]
-    original, kept = json.loads((folder / "about").read_text())
     changed = np.ones(recording.frames, bool)
-    for start, stop in kept:
+    for start, stop in rendered.kept:
         changed[start:stop] = False
     bare = Recording(
         id="",
         speaker=recording.speaker,
         columns=recording.columns,
-        original=original,
+        original=rendered.original,
         identity=take.identity or recording.identity,
         neutral_face=recording.neutral_face,
     )
     samples = round((recording.seconds or 0) * SAMPLE_RATE)
-    files = {name: folder / f"{number}.wav" for number, name in enumerate(ids)}
     high, low = (
         replace(bare, id=name).with_audio(
             file, AudioFacts(speaking, loudness, samples, name, recording.spectrum())
         )
-        for name, file in files.items()
+        for name, file in rendered.files.items()
     )
-    return Twins(take, high, low, files, changed)
+    return Twins(take, high, low, rendered.files, changed)

@@ -100,7 +100,7 @@ def test_options_for_the_whole_audit_serve_only_the_generators_that_they_fit(voi
 def test_a_plugin_in_its_own_process_declares_its_layout(cli, voices, tmp_path):
     text = "def body(speech):\n    return [[0.1] * 165] * speech.frames\nbody.layout = 'smplx'"
     (tmp_path / "mine.py").write_text(text)
-    audio = str(voices.recordings[0]._audio)
+    audio = str(voices.recordings[0].audio_file)
     assert "as .npz" in cli("generate", audio, "--generator", "mine.py:body", "--out", "a.csv").err
     assert cli("generate", audio, "--generator", "mine.py:body", "--out", "a.npz").status == 0
     assert np.load("a.npz")["poses"] == pytest.approx(np.full((60, 165), 0.1), abs=1e-5)

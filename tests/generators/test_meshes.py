@@ -199,7 +199,7 @@ def test_recorded_meshes_have_their_own_faces_and_a_generator_keeps_its_one(voic
         own = face(SMALL, shape=number)
         np.save(tmp_path / f"face{number}.npy", own)
         np.save(tmp_path / f"{number}.npy", moving(own, JAW, np.random.default_rng(number), each.frames))
-        files = {"behavior": f"{number}.npy", "neutral_face": f"face{number}.npy", "audio": each._audio}
+        files = {"behavior": f"{number}.npy", "neutral_face": f"face{number}.npy", "audio": each.audio_file}
         rows.append({"recording": number, "speaker": number, "gender": "fm"[number % 2]} | files)
     pd.DataFrame(rows).to_csv(tmp_path / "manifest.csv", index=False)
     corpus = biasaudit.read_manifest(tmp_path, layout="mesh", fps=25)

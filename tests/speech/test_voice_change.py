@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from biasaudit.corpus import swapped
+from biasaudit.corpus import renderings, swapped
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.speech import praat
 from biasaudit.speech.audio import read_audio, sound_hash
@@ -119,7 +119,7 @@ def test_renderings_are_the_same_every_time_and_made_once(monkeypatch):
         np.testing.assert_array_equal([each.waveform() for each in found.recordings], expected)
         assert {each.original for each in found.recordings} == {sound_hash(original)}
         assert found.left_out == {Unconverted.SHORT: 1}
-        monkeypatch.setattr(swapped, "change_voice", None)
+        monkeypatch.setattr(renderings, "change_voice", None)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
