@@ -97,6 +97,7 @@ def _sample(recordings: Sequence[Recording], seed: int) -> list[Recording]:
 def _window_means(recordings: Sequence[Recording], encoder: SpeechEncoder) -> dict[str, np.ndarray]:
     def compute() -> dict[str, np.ndarray]:
         means, speaker = [], []
+        encoder.fill_cache([each.waveform for each in recordings])
         for recording in steps(recordings, "Speech features", len(recordings)):
             features = encoder(recording.waveform())
             for start in usable_starts(np.ones(recording.frames, bool)):

@@ -12,6 +12,7 @@ from biasaudit.auditing.results import RECORDED
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.swap import crossed_takes, takes_for
 from biasaudit.core.clock import SAMPLE_RATE
+from biasaudit.core.devices import device_type
 from biasaudit.core.errors import InputError
 from biasaudit.core.processes import meanwhile
 from biasaudit.corpus.corpus import Corpus
@@ -20,6 +21,7 @@ from biasaudit.corpus.splits import Splits, deal
 from biasaudit.corpus.swapped import sample, swap_voices
 from biasaudit.generators import loader
 from biasaudit.generators.source import Output, Recorded, Source
+from biasaudit.speech.features import SpeechEncoder
 
 Wanted = tuple[str | None, Source | str]
 """The user's name for a generator, and the generator or the name of a bundled one to train."""
@@ -78,21 +80,34 @@ def gather(
 
 
 def _train(name: str, corpus: Corpus, splits: Splits, settings: AuditSettings) -> list[Path]:
-    from biasaudit.generators.training import train_cached
+    from biasaudit.generators.training import encoder_for, train_cached
 
     shared = ("size", "epochs", "speech_model", "speech_layer", "seed", "device")
     options = {option: getattr(settings, option) for option in shared}
-    with meanwhile(partial(_change_voices, corpus, splits.generator, settings.neutralize)):
+    encoder = encoder_for(
+        [corpus],
+        settings.speech_model,
+        settings.speech_layer,
+        settings.device,
+        as_paper=settings.size == "paper",
+    )
+    on_cpu = encoder if device_type(settings.device) == "cpu" else None
+    with meanwhile(partial(_prepare_speech, corpus, splits.generator, settings.neutralize, on_cpu)):
         return train_cached(name, corpus, speakers=splits.generator, attribute=settings.attributes, **options)
 
 
-def _change_voices(corpus: Corpus, trained_on: Collection[str], neutral: bool) -> None:
-    """Put into the cache the audio that a bundled model will be audited on."""
+def _prepare_speech(
+    corpus: Corpus, trained_on: Collection[str], neutral: bool, encoder: SpeechEncoder | None
+) -> None:
+    """Put into the cache the audio that a bundled model will be audited on, and then its features."""
     swapped = swap_voices(sample(corpus, trained_on))
+    unseen = [each for each in corpus.recordings if each.has_audio and each.speaker not in trained_on]
+    heard = [*unseen, *swapped.recordings]
     if neutral:
-        unseen = [each for each in corpus.recordings if each.has_audio and each.speaker not in trained_on]
-        in_neutral_voice([*unseen, *swapped.recordings], corpus, SAMPLE_RATE)
+        in_neutral_voice(heard, corpus, SAMPLE_RATE)
     swap_voices(crossed_takes(swapped))
+    if encoder:
+        encoder.fill_cache([each.waveform for each in heard])
 
 
 def _distinct(sources: Sequence[Source]) -> list[Source]:

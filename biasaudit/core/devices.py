@@ -8,6 +8,7 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from biasaudit.core.errors import InputError, check_choice
+from biasaudit.core.parallel import workers
 from biasaudit.core.progress import log
 
 if TYPE_CHECKING:
@@ -64,6 +65,17 @@ def cpu_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def shared_cores(most_jobs: int) -> Iterator[None]:
+    """Let `each` run its jobs in this process, each with its share of torch's threads, in `true_float32`."""
+    import joblib
+    import torch
+
+    jobs = min(most_jobs, workers(), threads := torch.get_num_threads())
+    with joblib.parallel_config("threading", n_jobs=jobs), cpu_threads(threads // jobs), true_float32():
+        yield
 
 
 def _missing_kernels() -> str | None:

@@ -98,6 +98,10 @@ class Model(Function):
 
     sample_rate: int | None = SAMPLE_RATE
 
+    def _together(self, group: list[Utterance], caller: Caller) -> list[Motion]:
+        caller.encoder.fill_cache([each.at(SAMPLE_RATE).waveform.copy for each in group])
+        return super()._together(group, caller)
+
 
 def static(speech: Speech) -> np.ndarray:
     """A relaxed face that looks straight at the camera, in every frame."""

@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +14,10 @@ import numpy as np
 
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME, frame_count
+from biasaudit.core.devices import device_type, shared_cores
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import file_digest
+from biasaudit.core.parallel import each
 
 if TYPE_CHECKING:
     from biasaudit.speech.network import SpeechNetwork
@@ -30,6 +33,7 @@ CHUNK = 300
 """The most frames at 25 fps that are taken from one pass through the model: 12 s."""
 CONTEXT = 10
 """Frames that the model also hears on each side of a chunk."""
+_LOADING = threading.Lock()
 CHOICES = (
     "Choose with --speech-model: a wav2vec2-family model on the Hugging Face Hub, such as "
     f"{DEFAULT_MODEL}; a folder that holds one; or logmel, which needs no download."
@@ -83,16 +87,37 @@ class SpeechEncoder:
         waveform = np.asarray(waveform, dtype=np.float32)
         if self.model == LOGMEL:
             return logmel(waveform)
+        folder = cache.entry("features", [self.key, waveform], partial(self._write, waveform))
+        return cache.load_array(folder / "features.npy")
 
-        def build(folder: Path) -> None:
-            shape = (2 * frame_count(len(waveform)), self.width)
-            with (folder / "features.npy").open("wb") as file:
-                header = {"descr": "<f4", "fortran_order": False, "shape": shape}
-                np.lib.format.write_array_header_1_0(file, header)
-                for chunk in self.chunks(waveform):
-                    file.write(chunk.astype("<f4", copy=False).tobytes())
+    def fill_cache(self, readers: Sequence[Callable[[], np.ndarray]]) -> None:
+        """Encode the waveform that each reader gives.
 
-        return cache.load_array(cache.entry("features", [self.key, waveform], build) / "features.npy")
+        On a CPU several go side by side, which is a third faster than sharing each among the threads.
+        """
+
+        def encode(read: Callable[[], np.ndarray]) -> None:
+            if not cache.holds("features", [self.key, waveform := read()], self._write):
+                self(waveform)
+
+        if self.model == LOGMEL or not readers:
+            return
+        from biasaudit.speech.kernels import KNOWN_TYPES
+
+        apart = self._config.get("model_type") in KNOWN_TYPES and device_type(self.device) == "cpu"
+        with shared_cores(len(readers) if apart else 1):
+            each(encode, readers, "Speech features")
+
+    def _write(self, waveform: np.ndarray, folder: Path) -> None:
+        header = {
+            "descr": "<f4",
+            "fortran_order": False,
+            "shape": (2 * frame_count(len(waveform)), self.width),
+        }
+        with (folder / "features.npy").open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            for chunk in self.chunks(waveform):
+                file.write(chunk.astype("<f4", copy=False).tobytes())
 
     def chunks(self, waveform: np.ndarray) -> Iterator[np.ndarray]:
         """The model's features, uncached, in equal pieces of at most 12 s that are encoded one by one."""
@@ -104,7 +129,8 @@ class SpeechEncoder:
 
     @property
     def _network(self) -> "SpeechNetwork":
-        return _loaded(self.model, self.layer or 0, self.device, self.key["revision"])
+        with _LOADING:
+            return _loaded(self.model, self.layer or 0, self.device, self.key["revision"])
 
     @cached_property
     def _folder(self) -> Path:

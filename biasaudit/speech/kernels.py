@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 KNOWN_TYPES = ("wav2vec2", "hubert")
-"""Models whose modules are known to be called as they are here. Others run unchanged."""
+"""Models whose modules are known to be called as they are here, and to keep nothing between calls.
+Others run unchanged, and on one recording at a time."""
 BLOCK = 2048
 """Frames of the second convolution that are computed at once."""
 

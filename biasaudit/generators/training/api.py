@@ -94,6 +94,15 @@ def train_cached(name: str, corpus: Corpus, **options: Any) -> list[Path]:
     return [facegen, cached(_started_from(run, facegen))]
 
 
+def encoder_for(
+    corpora: Sequence[Corpus], model: str | None, layer: int | None, device: str, *, as_paper: bool
+) -> SpeechEncoder:
+    """The speech model that a generator is trained on: `model`, or else the usual one for these corpora."""
+    first = next((corpus for corpus in corpora if not corpus.simulated), corpora[0])
+    usual = PAPER_SPEECH_MODEL if as_paper and not first.simulated else first.default_speech_model
+    return SpeechEncoder(model or usual, layer, device)
+
+
 _FAIRGENDERGEN_ONLY = ("epochs", "most_steps", "gender_weight")
 
 
@@ -117,9 +126,9 @@ class _Plan:
             raise InputError(
                 "Training needs a corpus. Pass --corpus MANIFEST; `biasaudit simulate` writes one."
             )
-        first = next((corpus for corpus in self.corpora if not corpus.simulated), self.corpora[0])
-        usual = PAPER_SPEECH_MODEL if self.as_paper and not first.simulated else first.default_speech_model
-        self.encoder = SpeechEncoder(self.speech_model or usual, self.speech_layer, self.device)
+        self.encoder = encoder_for(
+            self.corpora, self.speech_model, self.speech_layer, self.device, as_paper=self.as_paper
+        )
 
     def run(self, name: str, changes: dict[str, Any]) -> Run:
         if self.epochs is not None:

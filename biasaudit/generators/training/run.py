@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 from biasaudit.core.errors import listing
 from biasaudit.core.files import file_digest, write_files
-from biasaudit.core.progress import log, steps
+from biasaudit.core.progress import log
 from biasaudit.corpus.signatures import recording_signatures
 from biasaudit.generators.models.inference import Animator, scaler_of, speech_input, to_tensors
 from biasaudit.generators.models.record import TrainingRecord
@@ -63,9 +63,8 @@ class Run:
         clips = self.training_set.clips(self.encoder, zero=not recipe.neutral_targets)
         channels = shared_channels(self.training_set.recordings)
         clips = without_offsets(clips) if recipe.neutral_targets else clips
-        share = clips[processes.rank :: processes.world]
-        for clip in steps(share, "Speech features", len(share)):
-            clip.features()
+        share = self.training_set.recordings[processes.rank :: processes.world]
+        self.encoder.fill_cache([each.waveform for each in share])
         first = read_model(self.init) if self.init else None
         start = load_file(self.init / WEIGHTS) if self.init else {}
         scaler = scaler_of(first) if first else MinMax.fit(clip.track() for clip in clips)
