@@ -5,6 +5,7 @@ cache keeps their samples, up to a limit for each run.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ class Audio:
     frames: int
     array_rate: int = SAMPLE_RATE
 
-    @property
+    @cached_property
     def rate(self) -> int:
         """The rate at which it is stored."""
         return stored_rate(self.source) if isinstance(self.source, Path) else self.array_rate

@@ -32,7 +32,7 @@ def with_forecast(
             if said := seconds >= SECONDS_WORTH_SAYING:
                 log.info(
                     "At the pace of its first runs, %s needs about %s more, for %s of audio. To shorten "
-                    "that, stop it and add --max-minutes or --jobs.",
+                    "that, stop it and add --max-minutes or, for a generator of your own, --jobs.",
                     *(name, duration(seconds), duration(left / FPS)),
                 )
         last = now

@@ -1,9 +1,10 @@
 """UMAP of plain rows, in a worker process whose compiled code is kept for the whole machine."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,8 @@ from biasaudit.measures import umap_worker
 
 MOST_ROWS = 10_000
 FEWEST_FOR_UMAP = 10
-IDLE_SECONDS = 120
-"""The worker ends after this long without work, also if its parent was killed."""
+IDLE_SECONDS = 600
+"""The worker ends after this long without work. It has to outlast the training of a small model."""
 LONGEST_SECONDS = 600
 
 
@@ -30,7 +31,7 @@ def compiled_folder() -> Path:
 def _worker() -> ProcessPoolExecutor:
     """Unlike multiprocessing, loky never imports the user's script or notebook."""
     settings = {"NUMBA_CACHE_DIR": str(compiled_folder()), "NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    start = umap_worker.compile_lazily_and_cache
+    start = partial(umap_worker.start, os.getpid())
     return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=start, env=settings)
 
 

@@ -7,9 +7,16 @@ from typing import Any
 import numpy as np
 
 from biasaudit.core.lazy import collect_rarely
+from biasaudit.core.processes import end_with
 
 NEIGHBORS = 15
 EPOCHS = 200
+
+
+def start(owner: int) -> None:
+    end_with(owner)
+    collect_rarely()
+    compile_lazily_and_cache()
 
 
 def compile_lazily_and_cache() -> None:
@@ -18,9 +25,7 @@ def compile_lazily_and_cache() -> None:
     A signature makes numba compile at import, and most of UMAP's start goes to functions that are never
     called here. The signatures of umap's own scalar functions stay, because they set the type of the result.
     A machine's first layout then takes 8 s of CPU in place of 42 s, on an AMD EPYC with umap-learn 0.6.1.
-    The 34 s saved are half of what a default report takes.
     """
-    collect_rarely()
     import numba
 
     warnings.simplefilter("ignore")

@@ -11,7 +11,10 @@ import pandas as pd
 import pytest
 
 import biasaudit
+from biasaudit.auditing import sources
 from biasaudit.core.results import NotApplicable
+from biasaudit.speech.features import SpeechEncoder
+from tests.speech.test_features import save_model
 
 pytestmark = pytest.mark.short_training
 
@@ -311,3 +314,19 @@ def test_a_manifest_and_ratings_may_be_dataframes(manifest, monkeypatch):
     result = biasaudit.audit(pd.read_csv(manifest), only="quality", ratings=ratings)
     assert result.corpus.speakers == pd.read_csv(manifest)["speaker"].nunique()
     assert result.study.analyses[0].conditions == ("A", "B")
+
+
+def test_what_is_prepared_during_training_is_all_the_speech_that_the_audit_encodes(
+    manifest, tmp_path, monkeypatch
+):
+    save_model(tmp_path)
+    corpus, lengths = biasaudit.read_manifest(manifest), []
+    sources._prepare_speech(corpus, (), False, SpeechEncoder(tmp_path, device="cpu"))
+    monkeypatch.setattr(SpeechEncoder, "chunks", None)
+
+    def listen(speech):
+        lengths.append(len(speech.features))
+        return np.zeros((speech.frames, 28))
+
+    biasaudit.audit(corpus, listen, speech_model=tmp_path, only="leakage", device="cpu")
+    assert len(lengths) > len(corpus.recordings)

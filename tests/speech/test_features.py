@@ -8,6 +8,7 @@ import pytest
 import torch
 import transformers
 
+from biasaudit.core.devices import cpu_threads
 from biasaudit.core.errors import InputError
 from biasaudit.speech import features
 from biasaudit.speech.features import SpeechEncoder
@@ -65,6 +66,23 @@ def test_every_layer_of_the_cut_model_equals_the_uncut_one(tmp_path, kind):
     expected = hidden_states(save_model(tmp_path, kind), sound(16_000))
     for layer in range(5):
         np.testing.assert_allclose(SpeechEncoder(tmp_path, layer)(sound(16_000)), expected[layer], atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_features_made_side_by_side_are_those_made_alone_and_leave_torch_as_it_was(
+    tmp_path, monkeypatch, kind
+):
+    save_model(tmp_path, kind)
+    encoder, sounds = SpeechEncoder(tmp_path, device="cpu"), [sound(8000 + 3000 * n, n) for n in range(8)]
+    alone = [np.concatenate([*encoder.chunks(each)]) for each in sounds]
+    features._loaded.cache_clear()
+    with cpu_threads(2):
+        encoder.fill_cache([each.copy for each in sounds * 2])
+        assert torch.get_num_threads() == 2 and torch.backends.cudnn.allow_tf32
+    assert features._loaded.cache_info().misses == 1
+    monkeypatch.setattr(SpeechEncoder, "chunks", None)
+    for each, expected in zip(sounds, alone, strict=True):
+        np.testing.assert_allclose(encoder(each), expected, atol=1e-5)
 
 
 def test_no_layer_past_the_middle_one_is_kept(folder):

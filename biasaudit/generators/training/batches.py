@@ -49,6 +49,7 @@ class Batches:
         device: torch.device,
         rank: int = 0,
         world: int = 1,
+        speech_type: torch.dtype = torch.float32,
     ) -> None:
         if world > len(examples):
             raise InputError(
@@ -56,7 +57,7 @@ class Batches:
                 f"Start at most {len(examples)}, or add recordings."
             )
         self.examples, self.recipe, self.seed, self.device = examples, recipe, seed, device
-        self.rank, self.world = rank, world
+        self.rank, self.world, self.speech_type = rank, world, speech_type
         self.size = max(-(-recipe.batch // world), 3)
         # A third of the whole batch's fakes are of each kind. They are dealt out to the processes in turn.
         third = self.size * world // 3
@@ -85,7 +86,7 @@ class Batches:
         groups = np.where(self.examples.share[rows] > 0, self.examples.group[rows], -1)
         voiced = np.resize(np.flatnonzero(groups >= 0), self.size)
         return Batch(
-            speech=speech.flatten(1, 2).mT,
+            speech=speech.to(self.speech_type).flatten(1, 2).mT,
             behavior=self._gather(self._behavior, frames).mT,
             valid=self._gather(self._valid, frames)[:, None] & self._present,
             shown=self._send(torch.from_numpy(shown)),
@@ -125,8 +126,7 @@ class Batches:
     def _gather(self, store: Tensor, frames: np.ndarray) -> Tensor:
         index = torch.from_numpy(frames.reshape(-1))
         chosen = store.index_select(0, index if store.device.type == "cpu" else self._send(index))
-        chosen = self._send(chosen).view(*frames.shape, *store.shape[1:])
-        return chosen.float() if chosen.is_floating_point() else chosen
+        return self._send(chosen).view(*frames.shape, *store.shape[1:])
 
     def _send(self, values: Tensor) -> Tensor:
         if self.device.type == "cuda" and values.device.type == "cpu":

@@ -75,7 +75,9 @@ class Run:
         trainer = Trainer(examples, recipe, len(self.training_set.groups), device)
         if start:
             trainer.start_from(start)
-        batches = Batches(examples, recipe, settings.seed, device, processes.rank, processes.world)
+        batches = Batches(
+            examples, recipe, settings.seed, device, processes.rank, processes.world, trainer.speech_type
+        )
         notes = [*self.training_set.notes, *_notes(channels, recipe.critic_steps > 0 and not examples.pools)]
         if (whole := batches.size * batches.world) != recipe.batch:
             notes.append(f"A batch held {whole} windows, to give {batches.world} processes equal shares.")

@@ -108,6 +108,7 @@ class Trainer:
             recipe = recipe.model_copy(update={"compile": False})
         self.recipe, self.device = recipe, device
         self.mixed = uses_bfloat16(recipe, device)
+        self.speech_type = torch.bfloat16 if self.mixed else torch.float32
         inputs = examples.speech.shape[-1]
         self.generating = GeneratorSide(inputs, recipe, groups, self.mixed)
         self.judging = CriticSide(inputs, recipe, self.mixed)
@@ -143,8 +144,7 @@ class Trainer:
     def update(self, batch: Batch) -> dict[str, Tensor]:
         """Move every network once, and the critic several times."""
         recipe = self.recipe
-        if self.mixed:
-            batch = replace(batch, speech=batch.speech.bfloat16())
+        batch = replace(batch, speech=batch.speech.to(self.speech_type))
         generated, losses = self._generate(batch, self.reversal)
         total = losses["reconstruction"] + recipe.gender_weight * losses.get("gender", 0)
         for turn in range(recipe.critic_steps):
