@@ -53,3 +53,35 @@ def test_the_figures_are_those_that_the_studies_wrote():
         for name, shown in re.findall(r"<!-- ([\w-]+) -->\n(.*?)<!-- /\1 -->", page.read_text(), re.S):
             origin, table = (ROOT / f"studies/output/{name}.md").read_text().split("\n\n", 1)
             assert origin.startswith("Commit ") and shown == table, f"{name} in {page.name}"
+
+
+def recorded(name):
+    head, _, *rows = (ROOT / f"studies/output/{name}.md").read_text().splitlines()[2:]
+    cells = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in (head, *rows)]
+    return pd.DataFrame(cells[1:], columns=cells[0])
+
+
+def extremes(column, pattern=r"(\d+)%"):
+    found = sorted(column.str.extract(pattern)[0], key=float)
+    return found[0], found[-1]
+
+
+def test_the_readme_repeats_only_figures_that_the_studies_wrote():
+    engines = recorded("swap_calibration").query(
+        "Generator in ('HeadAudio', 'wawa-lipsync') and Speakers == '12'"
+    )
+    published = recorded("generators-librispeech")["By labels"][:8]
+    before, after = published[::2], published[1::2]
+    expected = [
+        "12",
+        *extremes(engines["leak"]),
+        extremes(recorded("calibration-false-leaks")["leak"])[1],
+        extremes(recorded("calibration-false-passes")["pass"])[1],
+        *extremes(before, r"(0\.\d+)"),
+        *extremes(after, r"(0\.\d+)"),
+        "0.50",
+    ]
+    section = (ROOT / "README.md").read_text().split("## Figures")[1].split("##")[0]
+    assert re.findall(r"\d+(?:\.\d+)?", section) == expected
+    verdicts = [each.str.extract(r"(\w+)")[0].tolist() for each in (before, after)]
+    assert verdicts[0] == ["leak"] * 4 and (verdicts[1].count("pass"), verdicts[1].count("leak")) == (2, 1)

@@ -16,17 +16,19 @@ PEAK_SECONDS = 0.002
 def match_envelope(
     sound: np.ndarray, model: np.ndarray, limit: float = np.inf, rate: int = SAMPLE_RATE
 ) -> np.ndarray:
-    """`sound` with the energy of `model` in every 20 ms step, and so in every frame. Both are equally long.
+    """`sound` (..., samples) with the energy of `model` in every 20 ms step, and so in every frame.
 
     The gain is smooth, but for a last correction. No sample is larger than `limit`.
     """
     step = rate // STEPS_A_SECOND
     # Long enough to hold four periods of a low voice, so that the gain does not carry the pitch over.
     window = np.hanning(2 * step + 1)
-    fft, size = scipy.fft, scipy.fft.next_fast_len(len(sound) + len(window), real=True)
-    energies = fft.irfft(fft.rfft(np.square([model, sound]), size) * fft.rfft(window, size), size)
-    sound = sound * _gain(*energies[:, step : step + len(sound)])
-    return _match_steps(sound, model, rate, lambda each: each.clip(-limit, limit))
+    fft, size = scipy.fft, scipy.fft.next_fast_len(len(model) + len(window), real=True)
+    energies = fft.irfft(fft.rfft(np.square(np.vstack([model, sound])), size) * fft.rfft(window, size), size)
+    energies = energies[:, step : step + len(model)]
+    near = sound * _gain(energies[0], energies[1:])
+    matched = [_match_steps(each, model, rate, lambda samples: samples.clip(-limit, limit)) for each in near]
+    return np.reshape(matched, sound.shape)
 
 
 def raise_peaks(sound: np.ndarray, lowest: float, highest: float, rate: int) -> np.ndarray:

@@ -158,7 +158,7 @@ class _Passage:
         edges = self.band_edges()
         bandwidth = edges[edges < edges[0] + 1000].mean() if len(edges) else self.rate / 2
         highest = bandwidth * FORMANT_RATIO ** min(0, *(each.formants - self.formants for each in voices))
-        changed = [self.blend(_disperse(self.resynthesize(each), self.rate), highest) for each in voices]
+        changed = self.blend(_disperse(np.array([*map(self.resynthesize, voices)]), self.rate), highest)
         trough, peak = np.min(changed), np.max(changed)
         matched = [raise_peaks(each, trough, peak, self.rate) for each in changed]
         renderings = _in_16_bits(np.add(matched, self.offset))
@@ -182,7 +182,7 @@ class _Passage:
         return np.asarray(edges[edges >= LOWEST_BAND_EDGE])
 
     def blend(self, changed: np.ndarray, highest: float) -> np.ndarray:
-        """`changed` at the original's loudness, and the original itself wherever there is no voice to change.
+        """`changed` (..., samples) at the original's loudness, and the original where there is no voice.
 
         That is in the pauses, under any pitch, where resynthesis adds a rumble, and above `highest` Hz, where
         lowered formants leave no sound.
@@ -191,7 +191,7 @@ class _Passage:
         size = fft.next_fast_len(len(sound), real=True)
         corners = [25, 45, 0.9 * highest, 0.95 * highest]
         band = np.interp(fft.rfftfreq(size, 1 / self.rate), corners, [0, 1, 1, 0])
-        change = fft.irfft(fft.rfft(changed - sound, size) * band, size)[: len(sound)]
+        change = fft.irfft(fft.rfft(changed - sound, size) * band, size)[..., : len(sound)]
         near_speech = scipy.ndimage.maximum_filter1d(self.speech.astype(float), 5)
         fade = np.interp(np.arange(len(sound)) / self.rate, _frame_times(len(near_speech)), near_speech)
         return match_envelope(sound + change * fade, sound, 1 - abs(self.offset), self.rate)
@@ -234,17 +234,17 @@ def _find_pitch(sound: np.ndarray, rate: int) -> PitchTrack | Unconverted:
     return PitchTrack(sound, max(0.65 * lower, SOUGHT[0]), min(2 * upper, SOUGHT[1]), PITCH_STEP, rate)
 
 
-def _disperse(sound: np.ndarray, rate: int) -> np.ndarray:
-    """The sound through an all-pass filter, which spreads each glottal pulse out and leaves the spectrum.
+def _disperse(sounds: np.ndarray, rate: int) -> np.ndarray:
+    """Each sound through an all-pass filter, which spreads each glottal pulse out and leaves the spectrum.
 
     Praat lowers a pitch by moving the pulses apart, with near silence between them. That makes a low voice
     far peakier than a high one. Real voices differ little in this, since the throat and the room ring on.
     """
     fft = scipy.fft
-    size = fft.next_fast_len(len(sound) + rate // FPS, real=True)
+    size = fft.next_fast_len((samples := sounds.shape[-1]) + rate // FPS, real=True)
     turn = 2 * np.pi * fft.rfftfreq(size, 1 / rate) / DELAY_PERIOD
     phase = LONGEST_DELAY * DELAY_PERIOD * (np.cos(turn) - 1)
-    return np.asarray(fft.irfft(fft.rfft(sound, size) * np.exp(1j * phase), size)[: len(sound)])
+    return np.asarray(fft.irfft(fft.rfft(sounds, size) * np.exp(1j * phase), size)[..., :samples])
 
 
 def _frame_times(frames: int) -> np.ndarray:
