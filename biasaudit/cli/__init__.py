@@ -16,7 +16,7 @@ import typer
 from biasaudit.cli import cache, corpus, embeddings, generate, neutralize, power, report, study, swap, train
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import needing_space
-from biasaudit.core.lazy import collect_rarely
+from biasaudit.core.garbage import collect_rarely
 from biasaudit.core.progress import log, watched
 from biasaudit.core.version import __version__
 from biasaudit.generators.failures import explain

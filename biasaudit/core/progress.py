@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from biasaudit.core.garbage import collecting_rarely
+
 T = TypeVar("T")
 log = logging.getLogger("biasaudit")
 LONG_SECONDS = 4
@@ -48,7 +50,7 @@ def steps(items: Iterable[T], label: str, total: int) -> Iterator[T]:
 
 @contextmanager
 def watched() -> Iterator[None]:
-    """Report on the block's `steps` while one of them lasts, and between them too."""
+    """For a long call: report on its `steps` while one of them lasts, and between them too."""
     over = threading.Event()
 
     def watch() -> None:
@@ -58,7 +60,8 @@ def watched() -> Iterator[None]:
     _running.append(work := _Work("Still working", 0, time.monotonic()))
     threading.Thread(target=watch, daemon=True).start()
     try:
-        yield
+        with collecting_rarely():
+            yield
     finally:
         with _speaking:
             over.set()

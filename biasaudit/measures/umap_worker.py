@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from biasaudit.core.lazy import collect_rarely
+from biasaudit.core.garbage import collect_rarely
 from biasaudit.core.processes import end_with
 
 NEIGHBORS = 15
