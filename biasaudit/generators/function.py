@@ -1,9 +1,10 @@
 """Generators that are Python functions or objects, by the public protocol."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +21,18 @@ from biasaudit.generators.protocol import Speech
 from biasaudit.generators.source import Output, RunOptions, collect
 from biasaudit.motion.layout import OPENFACE, Layout
 from biasaudit.motion.outputs import Malformed
+
+
+class Call(NamedTuple):
+    """The utterances that a plug-in gets at once, and the speech that it gets for each."""
+
+    utterances: list[Utterance]
+    speeches: list[Speech]
+    batch: bool
+
+
+Result = tuple[Call, Callable[[], list[Any]]]
+"""A call, and what gives its outputs or raises its failure."""
 
 
 class Function(Generator):
@@ -44,26 +57,35 @@ class Function(Generator):
 
     def animate(self, utterances: Iterable[Utterance], caller: Caller) -> Iterator[Motion]:
         waiting = iter(utterances)
-        while group := list(islice(waiting, self.batch_size or 1)):
+        groups = iter(lambda: list(islice(waiting, self.batch_size or 1)), [])
+        for made, outputs in self.results(self._call(group, caller) for group in groups):
             try:
-                motions = self._together(group, caller)
+                motions = self._motions(made.utterances, outputs, caller)
             except GeneratorError:
                 # One at a time, to name the recording at fault and keep those before it.
-                for each in group if len(group) > 1 else ():
-                    yield from self._together([each], caller)
+                for each in made.utterances if len(made.utterances) > 1 else ():
+                    yield from self.animate([each], caller)
                 raise
             yield from motions
+
+    def results(self, calls: Iterable[Call]) -> Iterator[Result]:
+        return ((each, partial(call, self.function, each.speeches, batch=each.batch)) for each in calls)
 
     def run_size(self, count: int, jobs: int) -> int:
         return self.batch_size or 1
 
-    def _together(self, group: list[Utterance], caller: Caller) -> list[Motion]:
-        label, speeches = listing([each.label for each in group]), list(map(caller.speech, group))
+    def _call(self, group: list[Utterance], caller: Caller) -> Call:
+        return Call(group, list(map(caller.speech, group)), bool(self.batch_size))
+
+    def _motions(
+        self, group: list[Utterance], result: Callable[[], list[Any]], caller: Caller
+    ) -> list[Motion]:
+        label = listing([each.label for each in group])
         file, line = self.written_at or (None, 0)
         place = f"\n  defined at {file}, line {line}" if file else ""
         try:
             with guarded(f"The generator {self.name} failed on {label}", file):
-                outputs = call(self.function, speeches, batch=bool(self.batch_size))
+                outputs = result()
         except GeneratorError as error:
             if caller.feature_error and error.__cause__ is caller.feature_error:
                 raise caller.feature_error from None
@@ -98,9 +120,9 @@ class Model(Function):
 
     sample_rate: int | None = SAMPLE_RATE
 
-    def _together(self, group: list[Utterance], caller: Caller) -> list[Motion]:
+    def _call(self, group: list[Utterance], caller: Caller) -> Call:
         caller.encoder.fill_cache([each.at(SAMPLE_RATE).waveform.copy for each in group])
-        return super()._together(group, caller)
+        return super()._call(group, caller)
 
 
 def static(speech: Speech) -> np.ndarray:

@@ -15,10 +15,10 @@ from biasaudit.core.progress import log
 from biasaudit.generators.declarations import read_declarations
 from biasaudit.generators.failures import GeneratorError
 from biasaudit.generators.folder import load_folder
-from biasaudit.generators.function import Function, Model, Static, load_function, static
+from biasaudit.generators.function import Model, Static, load_function, static
 from biasaudit.generators.generator import Generator
 from biasaudit.generators.models.record import TRAINABLE
-from biasaudit.generators.process import PluginProcess, ProcessEnded
+from biasaudit.generators.process import InOwnProcess, PluginProcess, ProcessEnded
 from biasaudit.generators.source import Source
 
 ENTRY_POINTS = "biasaudit.generators"
@@ -133,7 +133,7 @@ def _in_own_process(spec: str, name: str, device: str) -> Source:
         process = PluginProcess(spec, name, device)
     except ProcessEnded as error:
         raise GeneratorError(f"Cannot load the generator {spec}: {error}") from error
-    return Function(function=process, **process.declared)
+    return InOwnProcess(function=process, **process.declared)
 
 
 def _name_of(generator: object) -> str:

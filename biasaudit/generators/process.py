@@ -9,13 +9,15 @@ import sys
 import threading
 import uuid
 import weakref
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from biasaudit.core.errors import InputError
+from biasaudit.generators.function import Call, Function, Result
 from biasaudit.generators.messages import receive, send
 from biasaudit.generators.protocol import Speech
 from biasaudit.motion.outputs import Malformed
@@ -28,6 +30,13 @@ class ProcessEnded(InputError):
     """A plug-in's process went away without an answer."""
 
 
+class InOwnProcess(Function):
+    """A plug-in whose `function` is a `PluginProcess`."""
+
+    def results(self, calls: Iterable[Call]) -> Iterator[Result]:
+        yield from self.function.results(calls)
+
+
 class PluginProcess:
     """Loads `spec`, and again after a failure that ended the process."""
 
@@ -35,6 +44,7 @@ class PluginProcess:
         self._load = {"spec": spec, "name": name, "device": device}
         self._folder, self._path = folder or Path.cwd(), list(map(str, sys.path))
         self._id = uuid.uuid4().hex
+        self._begun: tuple[Call, Future[list[Any]]] | None = None
         self.declared: dict[str, Any] = self._start()
         """The fields of its `Function`."""
 
@@ -42,11 +52,23 @@ class PluginProcess:
         """Sent to a worker of `--jobs`, it becomes that worker's own process."""
         return _WorkersProcess, (self._id, *self._load.values(), self._folder)
 
-    def __call__(self, speech: Speech) -> Any:
-        return self._animate([speech], batch=False)[0]
-
-    def batch(self, speeches: Sequence[Speech]) -> list[Any]:
-        return self._animate(speeches, batch=True)
+    def results(self, calls: Iterable[Call]) -> Iterator[Result]:
+        """The plug-in works on the next call while the caller uses a result. It gets none after a failure."""
+        before = None
+        try:
+            for call in calls:
+                self._finish()
+                if before and before[1].exception():
+                    break
+                done, before = before, self._begin(call)
+                if done:
+                    yield done[0], done[1].result
+            self._finish()
+        finally:
+            if before and before is self._begun:  # Nobody waits for it any more.
+                self._kill()
+        if before:
+            yield before[0], before[1].result
 
     def _start(self) -> Any:
         self._process = subprocess.Popen(
@@ -56,22 +78,37 @@ class PluginProcess:
             cwd=self._folder,
         )
         self._stop = weakref.finalize(self, _stop, self._process)
-        return self._ask(self._load, ())
+        self._send(self._load)
+        return self._answer([])
 
-    def _animate(self, speeches: Sequence[Speech], *, batch: bool) -> list[Any]:
-        if not self._stop.alive:
-            self._start()
-        outputs = self._ask({"speeches": list(map(_sendable, speeches)), "batch": batch}, speeches)
-        return [Malformed(problem) if problem else output for output, problem in outputs]
-
-    def _ask(self, message: object, speeches: Sequence[Speech]) -> Any:
-        """The answer to a request. Speech features are computed here, when the plug-in reads them."""
+    def _begin(self, call: Call) -> tuple[Call, "Future[list[Any]]"]:
+        begun = call, Future[list[Any]]()
         try:
-            while "features" in (answer := self._exchange(message)):
-                message = speeches[answer["features"]].features
+            if not self._stop.alive:
+                self._start()
+            self._send({"speeches": list(map(_sendable, call.speeches)), "batch": call.batch})
+            self._begun = begun
+        except Exception as failure:
+            begun[1].set_exception(failure)
+        return begun
+
+    def _finish(self) -> None:
+        """Wait for the call that is under way, whoever began it."""
+        if self._begun:
+            (call, future), self._begun = self._begun, None
+            try:
+                outputs = self._answer(call.speeches)
+                future.set_result([Malformed(problem) if problem else output for output, problem in outputs])
+            except Exception as failure:
+                future.set_exception(failure)
+
+    def _answer(self, speeches: list[Speech]) -> Any:
+        """The answer to the last request. Speech features are computed here, when the plug-in reads them."""
+        try:
+            while "features" in (answer := self._receive()):
+                self._send(speeches[answer["features"]].features)
         except BaseException:
-            self._process.kill()
-            self._stop()
+            self._kill()
             raise
         if "failure" in answer:
             failure = InputError(answer["failure"])
@@ -79,11 +116,20 @@ class PluginProcess:
             raise failure
         return answer["result"]
 
-    def _exchange(self, message: object) -> Any:
-        assert self._process.stdin and self._process.stdout
-        try:
+    def _send(self, message: object) -> None:
+        assert self._process.stdin
+        with self._talking():
             send(self._process.stdin, message)
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
+        with self._talking():
             return receive(self._process.stdout)
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        try:
+            yield
         except (EOFError, OSError):
             self._stop()
             status = self._process.returncode
@@ -92,6 +138,14 @@ class PluginProcess:
                 f"its process ended {how} before it answered. "
                 "Look for a call of os._exit, a crash in a library, or a lack of memory."
             ) from None
+        except BaseException:  # Half a message may be left in the pipe.
+            self._kill()
+            raise
+
+    def _kill(self) -> None:
+        self._begun = None
+        self._process.kill()
+        self._stop()
 
 
 class _WorkersProcess:
@@ -102,11 +156,8 @@ class _WorkersProcess:
     def __init__(self, id_: str, spec: str, name: str, device: str, folder: Path) -> None:
         self._id, self._arguments = id_, (spec, name, device, folder)
 
-    def __call__(self, speech: Speech) -> Any:
-        return self._process()(speech)
-
-    def batch(self, speeches: Sequence[Speech]) -> list[Any]:
-        return self._process().batch(speeches)
+    def results(self, calls: Iterable[Call]) -> Iterator[Result]:
+        return self._process().results(calls)
 
     def _process(self) -> PluginProcess:
         if getattr(self._kept, "id", None) != self._id:

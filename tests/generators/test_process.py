@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 
 import biasaudit
@@ -92,3 +93,48 @@ def test_a_plugin_gives_the_same_motion_in_its_own_process_as_in_ours(tmp_path, 
         assert np.array_equal(ours.values, its.values) and np.ptp(its.values) > 0
         assert "tongue" in its.layout and [*its.left_out] == [*ours.left_out] == ["word"]
     assert apart.used_features
+
+
+COUNTER = """
+def face(speech):
+    with open(__file__ + ".calls", "a") as calls:
+        print(os.getpid(), speech.frames, file=calls)
+    time.sleep(60 * (speech.frames == 250))
+    assert speech.frames != 100
+    return "no motion" if speech.frames == 125 else [[speech.frames / 100] * 28] * speech.frames
+"""
+
+
+def counted(folder):
+    """A caller, clips of any seconds, and what tells the process and the seconds of each call so far."""
+    caller = Caller(load(plugin(folder, COUNTER)), RunOptions())
+
+    def calls():
+        lines = (folder / "mine.py.calls").read_text().splitlines()
+        return [(int(pid), int(frames) // 25) for pid, frames in map(str.split, lines)]
+
+    return lambda *seconds: caller.each(silence(f"{each} s", each) for each in seconds), calls
+
+
+def test_runs_that_take_turns_on_one_process_each_get_their_own_motion(tmp_path):
+    run, calls = counted(tmp_path)
+    pairs = zip(run(1, 2, 3), run(6, 7, 8), strict=True)
+    assert [[4 * each.values[0, 0] for each in pair] for pair in pairs] == [[1, 6], [2, 7], [3, 8]]
+    assert len({pid for pid, _ in calls()}) == 1
+
+
+def test_a_failure_comes_after_the_motion_before_it_and_no_call_follows(tmp_path):
+    run, calls = counted(tmp_path)
+    motions = run(1, 2, 4, 3)
+    assert [len(next(motions)), len(next(motions))] == [25, 50]
+    with pytest.raises(InputError, match="failed on 4 s: AssertionError"):
+        next(motions)
+    assert len([*run(6)]) == 1 and [seconds for _, seconds in calls()] == [1, 2, 4, 6]
+
+
+def test_a_call_that_nobody_waits_for_is_stopped(tmp_path):
+    run, calls = counted(tmp_path)
+    with pytest.raises(InputError, match="failed on 5 s") as failure:
+        list(run(5, 10))
+    assert failure.traceback and not psutil.pid_exists(calls()[0][0])
+    assert [len(each) for each in run(1, 2)] == [25, 50]
