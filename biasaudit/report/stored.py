@@ -6,7 +6,7 @@ from pathlib import Path
 from biasaudit.auditing.results import AuditResult
 from biasaudit.core.errors import InputError
 from biasaudit.core.outputs import Content, check_file, check_folder, write_file, write_folder
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, watched
 from biasaudit.embeddings.results import EmbeddingsResult
 from biasaudit.report.stored_words import with_words
 from biasaudit.report.tables import Table, export_files
@@ -50,6 +50,7 @@ def check_report(kind: str, folder: Path, theme: Path | None, key: Path | None =
             raise InputError(f"The key cannot be {key}, where the report goes. Name another file.")
 
 
+@watched()
 def save(
     result: Result, folder: Path, theme: Path | None, others: Mapping[Path, Content] | None = None
 ) -> Path:
