@@ -45,7 +45,7 @@ def origins(
         [recording for recording in corpus.recordings if recording.has_audio], settings.seed
     ):
         encoder = encoder or SpeechEncoder(
-            settings.speech_model or LOGMEL, settings.speech_layer, settings.device
+            settings.speech_model or LOGMEL, settings.speech_layer, settings.device, apart=True
         )
         rows = _window_means(voices, encoder)
         found = remember(_assess_voices, rows["means"], rows["speaker"], grouping.labels.group, **options)
@@ -106,7 +106,9 @@ def _window_means(recordings: Sequence[Recording], encoder: SpeechEncoder) -> di
         return {"means": np.array(means), "speaker": np.array(speaker)}
 
     return cache.arrays(
-        "measures", [encoder.key, [(each.speaker, each.audio_digest) for each in recordings]], compute
+        "measures",
+        [encoder.key, encoder.apart, [(each.speaker, each.audio_digest) for each in recordings]],
+        compute,
     )
 
 

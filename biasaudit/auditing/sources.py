@@ -12,7 +12,6 @@ from biasaudit.auditing.results import RECORDED
 from biasaudit.auditing.settings import AuditSettings
 from biasaudit.auditing.swap import crossed_takes, takes_for
 from biasaudit.core.clock import SAMPLE_RATE
-from biasaudit.core.devices import device_type
 from biasaudit.core.errors import InputError
 from biasaudit.core.processes import meanwhile
 from biasaudit.corpus.corpus import Corpus
@@ -91,13 +90,12 @@ def _train(name: str, corpus: Corpus, splits: Splits, settings: AuditSettings) -
         settings.device,
         as_paper=settings.size == "paper",
     )
-    on_cpu = encoder if device_type(settings.device) == "cpu" else None
-    with meanwhile(partial(_prepare_speech, corpus, splits.generator, settings.neutralize, on_cpu)):
+    with meanwhile(partial(_prepare_speech, corpus, splits.generator, settings.neutralize, encoder)):
         return train_cached(name, corpus, speakers=splits.generator, attribute=settings.attributes, **options)
 
 
 def _prepare_speech(
-    corpus: Corpus, trained_on: Collection[str], neutral: bool, encoder: SpeechEncoder | None
+    corpus: Corpus, trained_on: Collection[str], neutral: bool, encoder: SpeechEncoder
 ) -> None:
     """Put into the cache the audio that a bundled model will be audited on, and then its features."""
     swapped = swap_voices(sample(corpus, trained_on))
@@ -106,8 +104,7 @@ def _prepare_speech(
     if neutral:
         in_neutral_voice(heard, corpus, SAMPLE_RATE)
     swap_voices(crossed_takes(swapped))
-    if encoder:
-        encoder.fill_cache([each.waveform for each in heard])
+    encoder.fill_cache([each.waveform for each in heard])
 
 
 def _distinct(sources: Sequence[Source]) -> list[Source]:

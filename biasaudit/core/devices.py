@@ -1,19 +1,21 @@
 """The choice of a torch device, and how torch computes on it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from biasaudit.core.errors import InputError, check_choice
-from biasaudit.core.parallel import workers
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, steps
 
 if TYPE_CHECKING:
     import torch
 
+Item = TypeVar("Item")
+MOST_SIDE_BY_SIDE = 8
 DEVICES = ("auto", "cpu", "cuda", "mps")
 _warn_once = cache(log.warning)
 
@@ -67,15 +69,19 @@ def cpu_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-@contextmanager
-def shared_cores(most_jobs: int) -> Iterator[None]:
-    """Let `each` run its jobs in this process, each with its share of torch's threads, in `true_float32`."""
-    import joblib
+def one_thread_each(work: Callable[[Item], object], items: Sequence[Item], label: str) -> None:
+    """`work(item)` for all items, side by side in place of torch's own threads.
+
+    After a failure or Ctrl-C it waits for the jobs under way, since an exit during one would abort.
+    """
     import torch
 
-    jobs = min(most_jobs, workers(), threads := torch.get_num_threads())
-    with joblib.parallel_config("threading", n_jobs=jobs), cpu_threads(threads // jobs), true_float32():
-        yield
+    pool = ThreadPoolExecutor(min(torch.get_num_threads(), MOST_SIDE_BY_SIDE))
+    with cpu_threads(1), true_float32():  # Set here, or the jobs would undo each other's settings.
+        try:
+            list(steps(pool.map(work, items), label, len(items)))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _missing_kernels() -> str | None:

@@ -119,6 +119,7 @@ class Model(Function):
     bundled = True
 
     sample_rate: int | None = SAMPLE_RATE
+    encodes_apart: bool = True
 
     def _call(self, group: list[Utterance], caller: Caller) -> Call:
         caller.encoder.fill_cache([each.at(SAMPLE_RATE).waveform.copy for each in group])

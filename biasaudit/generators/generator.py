@@ -78,6 +78,8 @@ class Generator(Source):
     fingerprint: str | None = None
     speech_model: str | None = None
     speech_layer: int | None = None
+    encodes_apart: bool = False
+    """Whether it has the features of several utterances made side by side. See `SpeechEncoder`."""
     named_as: tuple[str, Path] | None = None
     """The text that it was loaded by, and the folder in which that was read."""
     seeded: bool = True
@@ -156,7 +158,8 @@ class Caller:
     @cached_property
     def encoder(self) -> features.SpeechEncoder:
         """The model behind `speech.features`."""
-        return features.SpeechEncoder(self._model, self._layer, self.options.device)
+        apart = self.generator.encodes_apart
+        return features.SpeechEncoder(self._model, self._layer, self.options.device, apart=apart)
 
     def each(self, utterances: Iterable[Utterance]) -> Iterator[Motion]:
         """The motion for each utterance, without the cache."""

@@ -14,7 +14,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from time import monotonic
+from typing import Any, NamedTuple
 
 from biasaudit.core.errors import InputError
 from biasaudit.generators.function import Call, Function, Result
@@ -24,6 +25,7 @@ from biasaudit.motion.outputs import Malformed
 
 START = "import sys; sys.path[:] = sys.argv[1:]; from biasaudit.generators.worker import serve; serve()"
 SECONDS_TO_END = 5
+SECONDS_OF_A_QUICK_CALL = 0.5
 
 
 class ProcessEnded(InputError):
@@ -37,6 +39,16 @@ class InOwnProcess(Function):
         yield from self.function.results(calls)
 
 
+class _Begun(NamedTuple):
+    call: Call
+    outputs: Future[list[Any]]
+    began: float
+
+    @property
+    def result(self) -> Result:
+        return self.call, self.outputs.result
+
+
 class PluginProcess:
     """Loads `spec`, and again after a failure that ended the process."""
 
@@ -44,7 +56,7 @@ class PluginProcess:
         self._load = {"spec": spec, "name": name, "device": device}
         self._folder, self._path = folder or Path.cwd(), list(map(str, sys.path))
         self._id = uuid.uuid4().hex
-        self._begun: tuple[Call, Future[list[Any]]] | None = None
+        self._begun: _Begun | None = None
         self.declared: dict[str, Any] = self._start()
         """The fields of its `Function`."""
 
@@ -53,22 +65,22 @@ class PluginProcess:
         return _WorkersProcess, (self._id, *self._load.values(), self._folder)
 
     def results(self, calls: Iterable[Call]) -> Iterator[Result]:
-        """The plug-in works on the next call while the caller uses a result. It gets none after a failure."""
-        before = None
-        try:
-            for call in calls:
-                self._finish()
-                if before and before[1].exception():
-                    break
-                done, before = before, self._begin(call)
-                if done:
-                    yield done[0], done[1].result
+        """A quick plug-in works on its next call while the caller uses a result.
+
+        A slow one would gain nothing, and be left at work if the caller stopped there.
+        """
+        held = None
+        for call in calls:
             self._finish()
-        finally:
-            if before and before is self._begun:  # Nobody waits for it any more.
-                self._kill()
-        if before:
-            yield before[0], before[1].result
+            if held and (held.outputs.exception() or monotonic() - held.began > SECONDS_OF_A_QUICK_CALL):
+                yield held.result
+                held = None
+            done, held = held, self._begin(call)
+            if done:
+                yield done.result
+        self._finish()
+        if held:
+            yield held.result
 
     def _start(self) -> Any:
         self._process = subprocess.Popen(
@@ -81,26 +93,27 @@ class PluginProcess:
         self._send(self._load)
         return self._answer([])
 
-    def _begin(self, call: Call) -> tuple[Call, "Future[list[Any]]"]:
-        begun = call, Future[list[Any]]()
+    def _begin(self, call: Call) -> _Begun:
+        self._finish()
+        begun = _Begun(call, Future(), monotonic())
         try:
             if not self._stop.alive:
                 self._start()
             self._send({"speeches": list(map(_sendable, call.speeches)), "batch": call.batch})
             self._begun = begun
         except Exception as failure:
-            begun[1].set_exception(failure)
+            begun.outputs.set_exception(failure)
         return begun
 
     def _finish(self) -> None:
         """Wait for the call that is under way, whoever began it."""
         if self._begun:
-            (call, future), self._begun = self._begun, None
+            (call, outputs, _), self._begun = self._begun, None
             try:
-                outputs = self._answer(call.speeches)
-                future.set_result([Malformed(problem) if problem else output for output, problem in outputs])
+                answer = self._answer(call.speeches)
+                outputs.set_result([Malformed(problem) if problem else output for output, problem in answer])
             except Exception as failure:
-                future.set_exception(failure)
+                outputs.set_exception(failure)
 
     def _answer(self, speeches: list[Speech]) -> Any:
         """The answer to the last request. Speech features are computed here, when the plug-in reads them."""
@@ -143,7 +156,6 @@ class PluginProcess:
             raise
 
     def _kill(self) -> None:
-        self._begun = None
         self._process.kill()
         self._stop()
 

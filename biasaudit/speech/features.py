@@ -4,7 +4,7 @@ import json
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,10 +14,9 @@ import numpy as np
 
 from biasaudit.core import cache
 from biasaudit.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME, frame_count
-from biasaudit.core.devices import device_type, shared_cores
+from biasaudit.core.devices import cpu_threads, device_type, one_thread_each
 from biasaudit.core.errors import InputError
 from biasaudit.core.files import file_digest
-from biasaudit.core.parallel import each
 
 if TYPE_CHECKING:
     from biasaudit.speech.network import SpeechNetwork
@@ -33,6 +32,8 @@ CHUNK = 300
 """The most frames at 25 fps that are taken from one pass through the model: 12 s."""
 CONTEXT = 10
 """Frames that the model also hears on each side of a chunk."""
+LONGEST_APART = 60 * SAMPLE_RATE
+"""Samples. A longer recording may be the only one, so all threads share it."""
 _LOADING = threading.Lock()
 CHOICES = (
     "Choose with --speech-model: a wav2vec2-family model on the Hugging Face Hub, such as "
@@ -44,11 +45,21 @@ class SpeechEncoder:
     """Turns waveforms into features. Nothing is fetched or loaded until it is needed.
 
     `layer` counts as transformers' `hidden_states` does, and is the middle one if absent.
+
+    `apart` is for a user of `fill_cache`. On a CPU, each short recording is then encoded on one thread, and
+    several go side by side, which is faster. Threads change the last bits, so the cache keeps both kinds.
     """
 
-    def __init__(self, model: str = DEFAULT_MODEL, layer: int | None = None, device: str = "auto") -> None:
+    def __init__(
+        self,
+        model: str = DEFAULT_MODEL,
+        layer: int | None = None,
+        device: str = "auto",
+        *,
+        apart: bool = False,
+    ) -> None:
         self.model = LOGMEL if str(model).casefold() == LOGMEL else str(model)
-        self.device = device
+        self.device, self.apart = device, apart
         self._layer = layer
         if self.model == LOGMEL and layer is not None:
             raise InputError("logmel has no layers. Leave out --speech-layer, or choose a speech model.")
@@ -87,26 +98,35 @@ class SpeechEncoder:
         waveform = np.asarray(waveform, dtype=np.float32)
         if self.model == LOGMEL:
             return logmel(waveform)
-        folder = cache.entry("features", [self.key, waveform], partial(self._write, waveform))
+        folder = cache.entry("features", self._key_of(waveform), partial(self._write, waveform))
         return cache.load_array(folder / "features.npy")
 
     def fill_cache(self, readers: Sequence[Callable[[], np.ndarray]]) -> None:
-        """Encode the waveform that each reader gives.
-
-        On a CPU several go side by side, which is a third faster than sharing each among the threads.
-        """
+        """Encode ahead, of the waveforms that the readers give, those that can go side by side."""
 
         def encode(read: Callable[[], np.ndarray]) -> None:
-            if not cache.holds("features", [self.key, waveform := read()], self._write):
+            waveform = read()
+            if self._goes_apart(waveform) and not cache.holds(
+                "features", self._key_of(waveform), self._write
+            ):
                 self(waveform)
 
-        if self.model == LOGMEL or not readers:
-            return
+        if self._works_apart:
+            one_thread_each(encode, readers, "Speech features")
+
+    @cached_property
+    def _works_apart(self) -> bool:
+        if not self.apart or self.model == LOGMEL:
+            return False
         from biasaudit.speech.kernels import KNOWN_TYPES
 
-        apart = self._config.get("model_type") in KNOWN_TYPES and device_type(self.device) == "cpu"
-        with shared_cores(len(readers) if apart else 1):
-            each(encode, readers, "Speech features")
+        return self._config.get("model_type") in KNOWN_TYPES and device_type(self.device) == "cpu"
+
+    def _goes_apart(self, waveform: np.ndarray) -> bool:
+        return self._works_apart and len(waveform) <= LONGEST_APART
+
+    def _key_of(self, waveform: np.ndarray) -> object:
+        return [self.key, self._goes_apart(waveform), waveform]
 
     def _write(self, waveform: np.ndarray, folder: Path) -> None:
         header = {
@@ -114,7 +134,8 @@ class SpeechEncoder:
             "fortran_order": False,
             "shape": (2 * frame_count(len(waveform)), self.width),
         }
-        with (folder / "features.npy").open("wb") as file:
+        threads = cpu_threads(1) if self._goes_apart(waveform) else nullcontext()
+        with threads, (folder / "features.npy").open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
             for chunk in self.chunks(waveform):
                 file.write(chunk.astype("<f4", copy=False).tobytes())

@@ -13,6 +13,7 @@ import pytest
 import biasaudit
 from biasaudit.auditing import sources
 from biasaudit.core.results import NotApplicable
+from biasaudit.generators.training import encoder_for
 from biasaudit.speech.features import SpeechEncoder
 from tests.speech.test_features import save_model
 
@@ -320,13 +321,14 @@ def test_what_is_prepared_during_training_is_all_the_speech_that_the_audit_encod
     manifest, tmp_path, monkeypatch
 ):
     save_model(tmp_path)
-    corpus, lengths = biasaudit.read_manifest(manifest), []
-    sources._prepare_speech(corpus, (), False, SpeechEncoder(tmp_path, device="cpu"))
+    corpus, options = biasaudit.read_manifest(manifest), {"speech_model": str(tmp_path), "device": "cpu"}
+    trained_on = {corpus.speakers[0]}
+    model = biasaudit.train(
+        "facegen", [corpus], tmp_path / "model", speakers=trained_on, epochs=1, size="small", **options
+    )
+    sources._prepare_speech(
+        corpus, trained_on, False, encoder_for([corpus], str(tmp_path), None, "cpu", as_paper=False)
+    )
     monkeypatch.setattr(SpeechEncoder, "chunks", None)
-
-    def listen(speech):
-        lengths.append(len(speech.features))
-        return np.zeros((speech.frames, 28))
-
-    biasaudit.audit(corpus, listen, speech_model=tmp_path, only="leakage", device="cpu")
-    assert len(lengths) > len(corpus.recordings)
+    monkeypatch.setattr("biasaudit.auditing.swap.crossed_takes", lambda _: [])
+    assert biasaudit.audit(corpus, model, only="leakage", device="cpu").source("facegen").swap.verdict

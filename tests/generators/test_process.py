@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import numpy as np
-import psutil
 import pytest
 
 import biasaudit
@@ -99,7 +98,6 @@ COUNTER = """
 def face(speech):
     with open(__file__ + ".calls", "a") as calls:
         print(os.getpid(), speech.frames, file=calls)
-    time.sleep(60 * (speech.frames == 250))
     assert speech.frames != 100
     return "no motion" if speech.frames == 125 else [[speech.frames / 100] * 28] * speech.frames
 """
@@ -132,9 +130,13 @@ def test_a_failure_comes_after_the_motion_before_it_and_no_call_follows(tmp_path
     assert len([*run(6)]) == 1 and [seconds for _, seconds in calls()] == [1, 2, 4, 6]
 
 
-def test_a_call_that_nobody_waits_for_is_stopped(tmp_path):
+@pytest.mark.parametrize(("quick", "made"), [(np.inf, [5, 3, 1, 2]), (-1, [5, 1, 2])])
+def test_only_a_quick_plugin_is_a_call_ahead_and_it_stays_loaded_when_that_is_not_wanted(
+    tmp_path, monkeypatch, quick, made
+):
+    monkeypatch.setattr("biasaudit.generators.process.SECONDS_OF_A_QUICK_CALL", quick)
     run, calls = counted(tmp_path)
-    with pytest.raises(InputError, match="failed on 5 s") as failure:
-        list(run(5, 10))
-    assert failure.traceback and not psutil.pid_exists(calls()[0][0])
+    with pytest.raises(InputError, match="failed on 5 s"):
+        list(run(5, 3))
     assert [len(each) for each in run(1, 2)] == [25, 50]
+    assert calls() == [(calls()[0][0], seconds) for seconds in made]

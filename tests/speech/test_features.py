@@ -1,6 +1,8 @@
 import json
 import pickle
 import shutil
+import threading
+import time
 
 import huggingface_hub
 import numpy as np
@@ -68,13 +70,15 @@ def test_every_layer_of_the_cut_model_equals_the_uncut_one(tmp_path, kind):
         np.testing.assert_allclose(SpeechEncoder(tmp_path, layer)(sound(16_000)), expected[layer], atol=2e-3)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_features_made_side_by_side_are_those_made_alone_and_leave_torch_as_it_was(
+@pytest.mark.parametrize("kind", ["hubert-large", "wav2vec2-base"])
+def test_features_made_side_by_side_are_those_of_one_thread_and_leave_torch_as_it_was(
     tmp_path, monkeypatch, kind
 ):
     save_model(tmp_path, kind)
-    encoder, sounds = SpeechEncoder(tmp_path, device="cpu"), [sound(8000 + 3000 * n, n) for n in range(8)]
-    alone = [np.concatenate([*encoder.chunks(each)]) for each in sounds]
+    encoder = SpeechEncoder(tmp_path, device="cpu", apart=True)
+    sounds = [sound(8000 + 3000 * number, number) for number in range(8)]
+    with cpu_threads(1):
+        alone = [np.concatenate([*encoder.chunks(each)]) for each in sounds]
     features._loaded.cache_clear()
     with cpu_threads(2):
         encoder.fill_cache([each.copy for each in sounds * 2])
@@ -82,7 +86,43 @@ def test_features_made_side_by_side_are_those_made_alone_and_leave_torch_as_it_w
     assert features._loaded.cache_info().misses == 1
     monkeypatch.setattr(SpeechEncoder, "chunks", None)
     for each, expected in zip(sounds, alone, strict=True):
-        np.testing.assert_allclose(encoder(each), expected, atol=1e-5)
+        np.testing.assert_array_equal(encoder(each), expected)
+
+
+@pytest.mark.parametrize("filled", [False, True])
+@pytest.mark.parametrize("order", [(False, True), (True, False)])
+def test_the_threads_behind_features_do_not_depend_on_who_filled_the_cache(
+    folder, tmp_path, monkeypatch, order, filled
+):
+    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path))
+    monkeypatch.setattr(features, "LONGEST_APART", 640)
+    monkeypatch.setattr(
+        SpeechEncoder, "chunks", lambda _, each: [np.full((len(each) // 320, 16), torch.get_num_threads())]
+    )
+    short, long = sound(640), sound(1280)
+    with cpu_threads(2):
+        for apart in order:
+            encoder = SpeechEncoder(folder, device="cpu", apart=apart)
+            encoder.fill_cache([short.copy, long.copy] * filled)
+            assert [encoder(short)[0, 0], encoder(long)[0, 0]] == [1 if apart else 2, 2]
+
+
+def test_no_job_is_left_running_after_an_interrupt(folder):
+    started, ended, under_way = [], [], threading.Event()
+
+    def interrupt():
+        under_way.wait(10)
+        raise KeyboardInterrupt
+
+    def read():
+        started.append(under_way.set())
+        time.sleep(0.1)
+        ended.append(None)
+        return sound(640)
+
+    with cpu_threads(2), pytest.raises(KeyboardInterrupt):
+        SpeechEncoder(folder, device="cpu", apart=True).fill_cache([interrupt, *[read] * 200])
+    assert 0 < len(started) == len(ended) < 200
 
 
 def test_no_layer_past_the_middle_one_is_kept(folder):

@@ -100,7 +100,7 @@ def encoder_for(
     """The speech model that a generator is trained on: `model`, or else the usual one for these corpora."""
     first = next((corpus for corpus in corpora if not corpus.simulated), corpora[0])
     usual = PAPER_SPEECH_MODEL if as_paper and not first.simulated else first.default_speech_model
-    return SpeechEncoder(model or usual, layer, device)
+    return SpeechEncoder(model or usual, layer, device, apart=True)
 
 
 _FAIRGENDERGEN_ONLY = ("epochs", "most_steps", "gender_weight")

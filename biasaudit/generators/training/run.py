@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 from biasaudit.core.errors import listing
 from biasaudit.core.files import file_digest, write_files
-from biasaudit.core.progress import log
+from biasaudit.core.progress import log, steps
 from biasaudit.corpus.signatures import recording_signatures
 from biasaudit.generators.models.inference import Animator, scaler_of, speech_input, to_tensors
 from biasaudit.generators.models.record import TrainingRecord
@@ -65,6 +65,8 @@ class Run:
         clips = without_offsets(clips) if recipe.neutral_targets else clips
         share = self.training_set.recordings[processes.rank :: processes.world]
         self.encoder.fill_cache([each.waveform for each in share])
+        for each in steps(share, "Speech features", len(share)):
+            self.encoder(each.waveform())
         first = read_model(self.init) if self.init else None
         start = load_file(self.init / WEIGHTS) if self.init else {}
         scaler = scaler_of(first) if first else MinMax.fit(clip.track() for clip in clips)
