@@ -1,6 +1,7 @@
 """Adam for the small networks that probe and debias."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import torch
@@ -21,14 +22,18 @@ class Adam:
         self.steps = [torch.zeros((), device=each.device if self.fused else "cpu") for each in self.weights]
 
     def descend(self, loss: Tensor, rate: float) -> None:
-        """One step at this learning rate."""
-        loss.backward()
-        gradients: list[Any] = [each.grad for each in self.weights]
+        """One step at this learning rate, for the weights that the loss depends on."""
         for each in self.weights:
             each.grad = None
+        loss.backward()
+        used = [each.grad is not None for each in self.weights]
+        weights, means, squares, steps = (
+            list(compress(part, used)) for part in (self.weights, self.means, self.squares, self.steps)
+        )
+        gradients: list[Any] = [each.grad for each in weights]
         with torch.no_grad():
             adamw(
-                *(self.weights, gradients, self.means, self.squares, [], self.steps),
+                *(weights, gradients, means, squares, [], steps),
                 fused=self.fused,
                 amsgrad=False,
                 beta1=0.9,

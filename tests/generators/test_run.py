@@ -192,7 +192,7 @@ def test_nothing_is_kept_for_a_generator_that_never_repeats_itself(corpus, finge
 
 def test_the_speech_model_is_in_the_key_of_output_that_used_it(corpus, monkeypatch):
     class Encoder:
-        def __init__(self, model, layer, device):
+        def __init__(self, model, layer, device, apart):
             self.key, self.level = [model, layer], len(model)
 
         def __call__(self, waveform):
