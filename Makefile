@@ -6,9 +6,10 @@ BIN := .venv/bin
 report: install
 	$(BIN)/biasaudit report --generator fairgendergen --neutralize --out biasaudit-report
 
+# A third worker uses two cores while others wait for a program, a browser or the disk.
 test: install
 	$(BIN)/python -m compileall -q biasaudit
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from biasaudit.core.garbage import RARELY
 from biasaudit.core.results import NotApplicable
 from biasaudit.motion.layout import CHANNELS
 from biasaudit.report.paper.files import STYLE
@@ -36,6 +37,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection walks through all that was imported.
+    gc.set_threshold(RARELY)
 
 
 @pytest.hookimpl(wrapper=True)

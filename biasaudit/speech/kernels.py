@@ -1,7 +1,7 @@
 """The same float32 arithmetic as transformers' speech models, arranged to run faster on a CPU.
 
-On an AMD EPYC with AVX-512 this takes wav2vec2-base from 1.29 s to 0.69 s for 12 s of audio, on one thread.
-With AVX2 alone it gains 1.14 times. `studies/speed_speech.py` measures it.
+Weights are put into oneDNN's order once, with the operators that torch's own compiler uses for that.
+`studies/speed_speech.py` measures the gain.
 """
 
 from typing import Any
@@ -15,6 +15,9 @@ KNOWN_TYPES = ("wav2vec2", "hubert")
 Others run unchanged, and on one recording at a time."""
 BLOCK = 2048
 """Frames of the second convolution that are computed at once."""
+USUAL_FRAMES = 400
+"""What the order of the weights is chosen for. Any other length works too."""
+NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")
 
 
 def speed_up(model: Any) -> None:
@@ -34,11 +37,12 @@ class OneDnnLinear(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self.weight = layer.weight.detach().to_mkldnn()
-        self.bias = None if layer.bias is None else layer.bias.detach().to_mkldnn()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), USUAL_FRAMES)
+        self.bias = layer.bias
 
     def forward(self, values: Tensor) -> Tensor:
-        return functional.linear(values.contiguous().to_mkldnn(), self.weight, self.bias).to_dense()
+        made: Tensor = torch.ops.mkldnn._linear_pointwise(values, self.weight, self.bias, *NO_ACTIVATION)
+        return made
 
 
 class ChannelsLastConvolution(nn.Module):
@@ -46,18 +50,18 @@ class ChannelsLastConvolution(nn.Module):
 
     def __init__(self, conv: Any) -> None:
         super().__init__()
-        self.weight = conv.weight.detach()[:, :, None].contiguous(memory_format=torch.channels_last)
+        weight = conv.weight.detach()[:, :, None].contiguous(memory_format=torch.channels_last)
+        self.options = [0, conv.padding[0]], [1, conv.stride[0]], [1, 1], conv.groups
+        usual = [1, conv.in_channels, 1, USUAL_FRAMES]
+        self.weight = torch.ops.mkldnn._reorder_convolution_weight(weight, *self.options, usual)
         self.bias = conv.bias
-        self.options: dict[str, Any] = {
-            "stride": (1, conv.stride[0]),
-            "padding": (0, conv.padding[0]),
-            "groups": conv.groups,
-        }
 
     def forward(self, values: Tensor) -> Tensor:
         """(1, channels, frames) to the same."""
         image = values[0].T[None, None].permute(0, 3, 1, 2)
-        return functional.conv2d(image, self.weight, self.bias, **self.options)[:, :, 0]
+        convolve = torch.ops.mkldnn._convolution_pointwise
+        made: Tensor = convolve(image, self.weight, self.bias, *self.options, *NO_ACTIVATION)
+        return made[:, :, 0]
 
 
 class WaveformEncoder(nn.Module):

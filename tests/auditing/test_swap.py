@@ -118,7 +118,8 @@ def test_takes_in_a_flat_folder_are_not_called_speakers(wavs, tmp_path):
     assert f"{SPEAKERS} speakers" not in methods and "files, each taken for a different person" in methods
 
 
-def test_a_reaction_that_begins_after_20_seconds_is_found(tmp_path):
+def test_a_reaction_that_begins_after_20_seconds_is_found(tmp_path, monkeypatch):
+    monkeypatch.setattr("biasaudit.corpus.swapped.ENOUGH_PAIRS", 12)
     manifest = biasaudit.simulate(tmp_path, speakers=6, clips=1, seconds=30, tracks=False)
     swap = biasaudit.audit(manifest.parent / "audio", cases.late, only="swap").sources[0].swap
     assert swap.verdict == "leak"
