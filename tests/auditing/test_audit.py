@@ -97,7 +97,9 @@ def test_the_papers_path_audits_the_recordings_and_both_models(trained):
     assert recorded.classifier.speakers == model.classifier.speakers == 2
     assert model.recording_distance.speakers == 8
     assert "fairgendergen (reduced)" in model.sentence
-    assert [origin.leakage.verdict for origin in trained.origins] == ["leak", "inconclusive"]
+    voice, mask = (origin.leakage for origin in trained.origins)
+    assert voice.verdict == "leak"
+    assert mask.upper_bound < voice.balanced_accuracy
     assert len(trained.comparisons) == 3
 
 

@@ -17,6 +17,8 @@ LEVEL_WAVES, MOTION_WAVES = 12, 2
 """How many cosines over the recording weight the level, and the range and speed."""
 EVEN_CHANGE = 1e-4
 """Changes that vary by less, in standard deviations of the motion, differ by rounding alone."""
+SKEW_DECIMALS = 12
+"""Symmetric motion then has a skew of exactly 0."""
 VALUES_AT_ONCE = 1 << 18
 
 
@@ -96,8 +98,13 @@ def summarize(windows: Windows) -> Summaries:
 
 
 def _block(windows: Windows) -> np.ndarray:
+    """In float64, so that equal summaries are equal in float32 too.
+
+    A channel that is on or off has many of them. Their ranks would otherwise follow the rounding errors,
+    which differ from one processor to the next.
+    """
     valid, numbers = windows.valid, windows.frame_numbers
-    level, deviation, scores = standardized(windows.read(), valid)
+    level, deviation, scores = standardized(windows.read().astype(float), valid)
     step, stride = (
         (
             np.abs(scores[:, lag:] - scores[:, :-lag]),
@@ -105,7 +112,8 @@ def _block(windows: Windows) -> np.ndarray:
         )
         for lag in (1, SWAY_LAG)
     )
-    tempo, sway, skew = _mean(*step), _mean(*stride), _mean(scores * scores * scores, valid)
+    tempo, sway = _mean(*step), _mean(*stride)
+    skew = _mean(scores * scores * scores, valid).round(SKEW_DECIMALS)
     stirring = _stirring(*step, windows.speaking[:, 1:]) if valid.shape[1] > 1 else 0 * level
     following = (_guides(windows) @ scores).swapaxes(0, 1)
     plain = [level, deviation, tempo * deviation * FPS, tempo, sway, skew, stirring]
@@ -146,5 +154,5 @@ def standardized(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    weights = (counted / np.maximum(counted.sum(axis=1, keepdims=True), 1)).astype(np.float32)
-    return np.asarray((weights[:, None] @ values)[:, 0])
+    weights = counted.astype(values.dtype)
+    return np.asarray((weights[:, None] @ values)[:, 0] / np.maximum(weights.sum(axis=1, keepdims=True), 1))

@@ -55,6 +55,15 @@ def test_summaries_follow_their_definitions_and_ignore_padding(seed, length):
     assert found.skew[0] == pytest.approx(stats.skew(real), abs=1e-3)
 
 
+@given(st.integers(0, 2**31), st.sampled_from([7, 50, 81]))
+def test_summaries_that_are_equal_get_no_ranks_from_rounding(seed, length):
+    """One blink of one length, anywhere in the window. A blink of 50 frames has no skew."""
+    starts = np.random.default_rng(seed).integers(5, 96 - length, (20, 1))
+    shut = (starts <= np.arange(100)) & (np.arange(100) < starts + length)
+    found = summarize(windows_from(0.3 * shut[..., None], ["a"] * 20, OPENFACE.select(["AU45_r"])))
+    assert not np.ptp(found.features(), axis=0).any()
+
+
 @given(st.integers(0, 2**31))
 def test_balanced_mean_is_scikit_learns_balanced_accuracy(seed):
     rng = np.random.default_rng(seed)
