@@ -13,7 +13,7 @@ from torch.nn import functional
 KNOWN_TYPES = ("wav2vec2", "hubert")
 """Models whose modules are known to be called as they are here, and to keep nothing between calls.
 Others run unchanged, and on one recording at a time."""
-BLOCK = 2048
+BLOCK = 512
 """Frames of the second convolution that are computed at once."""
 USUAL_FRAMES = 400
 """What the order of the weights is chosen for. Any other length works too."""
@@ -29,16 +29,16 @@ def speed_up(model: Any) -> None:
     for parent in list(model.encoder.layers.modules()):
         for name, child in list(parent.named_children()):
             if isinstance(child, nn.Linear):
-                setattr(parent, name, OneDnnLinear(child))
+                setattr(parent, name, OneDnnLinear(child.weight, child.bias))
 
 
 class OneDnnLinear(nn.Module):
     """A linear layer on oneDNN, which uses the widest vector unit of any maker's processor."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), USUAL_FRAMES)
-        self.bias = layer.bias
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), USUAL_FRAMES)
+        self.bias = bias
 
     def forward(self, values: Tensor) -> Tensor:
         made: Tensor = torch.ops.mkldnn._linear_pointwise(values, self.weight, self.bias, *NO_ACTIVATION)
@@ -65,12 +65,14 @@ class ChannelsLastConvolution(nn.Module):
 
 
 class WaveformEncoder(nn.Module):
-    """The convolutions that open the model. The first two, which are the largest, run in blocks."""
+    """The convolutions that open the model, as matrix products. The first two, the largest, run in blocks."""
 
     def __init__(self, layers: nn.ModuleList) -> None:
         super().__init__()
         self.layers: Any = layers
-        self.convolutions = nn.ModuleList(ChannelsLastConvolution(layer.conv) for layer in self.layers)
+        self.products = nn.ModuleList(
+            OneDnnLinear(layer.conv.weight.mT.flatten(1), layer.conv.bias) for layer in self.layers[1:]
+        )
 
     def forward(self, waveform: Tensor) -> Tensor:
         """(1, samples) to (1, channels, frames)."""
@@ -88,7 +90,9 @@ class WaveformEncoder(nn.Module):
 
     def _layer(self, index: int, values: Tensor) -> Tensor:
         """(frames, channels) to (fewer frames, channels)."""
-        return self._activate(index, self.convolutions[index](values.T[None])[0].T)
+        conv = self.layers[index].conv
+        spans = values.unfold(0, conv.kernel_size[0], conv.stride[0]).mT.flatten(1)
+        return self._activate(index, self.products[index - 1](spans.contiguous()))
 
     def _activate(self, index: int, values: Tensor) -> Tensor:
         norm = getattr(self.layers[index], "layer_norm", None)
