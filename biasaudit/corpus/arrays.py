@@ -30,6 +30,8 @@ def recordings_from_arrays(
     people = [to_text(speaker) for speaker in speakers]
     if not people or not all(people):
         raise InputError("`speakers` is empty or has a blank. Give the speaker of each recording.")
+    if not hasattr(labels, "items"):
+        raise InputError('`labels` does not name its columns. Give a mapping, such as {"gender": [...]}.')
     lists = {name: [None] * len(people) if part is None else list(part) for name, part in parts.items()}
     columns = {key(name): _per_recording(column, people) for name, column in labels.items()}
     raise_problems(

@@ -97,10 +97,11 @@ def test_later_changes_to_the_arrays_do_not_reach_the_corpus(ramp, talk):
             "ends at 1.12 s.*lasts 4.00 s",
         ),
         ({"tracks": [np.eye(28), None], "speaking": [[True], None]}, "Give 28 bools"),
+        ({"labels": ["f", "m"]}, "does not name its columns"),
         ({"splits": ["train", None]}, "the split 'train'"),
         ({"channels": ["smile"], "tracks": [np.eye(28), None]}, "where the layout has 1"),
     ],
 )
 def test_bad_arrays_are_named(parts, message):
     with pytest.raises(InputError, match=message):
-        Corpus.from_arrays(speakers=["a", "b"], labels={"gender": ["f", "m"]}, **parts)
+        Corpus.from_arrays(speakers=["a", "b"], **{"labels": {"gender": ["f", "m"]}} | parts)
