@@ -8,7 +8,7 @@ import numpy as np
 
 from biasaudit.motion.layout import Layout
 
-BLOCK = 1024
+BLOCK = 512
 
 FaceOwners = Literal["shared", "own", "own, from rest"]
 """Whether motion was tracked from videos in which each speaker has a face of their own, and if so, whether

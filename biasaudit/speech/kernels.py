@@ -71,7 +71,7 @@ class WaveformEncoder(nn.Module):
         super().__init__()
         self.layers: Any = layers
         self.products = nn.ModuleList(
-            OneDnnLinear(layer.conv.weight.mT.flatten(1), layer.conv.bias) for layer in self.layers[1:]
+            OneDnnLinear(layer.conv.weight.mT.flatten(1), layer.conv.bias) for layer in [*self.layers][1:]
         )
 
     def forward(self, waveform: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ def correlations(windows: Windows) -> np.ndarray:
         if count < channels:
             _, within, scores = standardized(scores @ summing, valid)
         products = (scores.swapaxes(1, 2) @ scores)[:, first, second]
-        found.append(np.hstack([products / valid.sum(axis=1, dtype=np.float32)[:, None], within]))
+        found.append(np.hstack([products / valid.sum(axis=1)[:, None], within], dtype=np.float32))
     return np.concatenate(found).round(DECIMALS)
 
 

@@ -28,8 +28,9 @@ def band_spectra(windows: Windows) -> np.ndarray:
     for values, valid in windows.blocks():
         taper = np.sin(np.pi * (valid.cumsum(axis=1) - 0.5) / valid.sum(axis=1, keepdims=True)) ** 2
         _, deviation, scores = standardized(values, valid)
-        tapered = scores * taper.astype(np.float32)[..., None]
+        tapered = scores * taper[..., None]
         power = np.add.reduceat(np.abs(np.fft.rfft(tapered, WINDOW, axis=1)) ** 2, firsts, axis=1)
         shares = power / np.maximum(power.sum(axis=1, keepdims=True), 1e-20)
-        found.append(np.hstack([np.log(shares + FLOOR).reshape(len(values), -1), np.sqrt(deviation)]))
+        bands = np.log(shares + FLOOR).reshape(len(values), -1)
+        found.append(np.hstack([bands, np.sqrt(deviation)], dtype=np.float32))
     return np.concatenate(found)

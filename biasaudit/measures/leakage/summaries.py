@@ -17,8 +17,8 @@ LEVEL_WAVES, MOTION_WAVES = 12, 2
 """How many cosines over the recording weight the level, and the range and speed."""
 EVEN_CHANGE = 1e-4
 """Changes that vary by less, in standard deviations of the motion, differ by rounding alone."""
-SKEW_DECIMALS = 12
-"""Symmetric motion then has a skew of exactly 0."""
+DECIMALS = 10
+"""Of the summaries that ignore the motion's scale. A skew or a correlation of 0 is then exactly 0."""
 VALUES_AT_ONCE = 1 << 18
 
 
@@ -64,13 +64,13 @@ class Summaries(NamedTuple):
 
         if not len(windows):
             return self.level
-        time = (windows.numbers / windows.recording_frames[:, None]).astype(np.float32)
+        time = windows.numbers / windows.recording_frames[:, None]
         middle, spread, _ = standardized(time[..., None], windows.valid)
         middle -= over_recording(middle)
         together = (
             middle * (self.level - over_recording(self.level)) + spread * self.range * self.following[0]
         )
-        return np.asarray(together / np.maximum(over_recording(middle**2 + spread**2), 1e-12))
+        return np.asarray(together / np.maximum(over_recording(middle**2 + spread**2), 1e-12), np.float32)
 
     def course(self, windows: Stretches) -> np.ndarray:
         """When each channel moves: against the speech, and over the recording.
@@ -98,13 +98,8 @@ def summarize(windows: Windows) -> Summaries:
 
 
 def _block(windows: Windows) -> np.ndarray:
-    """In float64, so that equal summaries are equal in float32 too.
-
-    A channel that is on or off has many of them. Their ranks would otherwise follow the rounding errors,
-    which differ from one processor to the next.
-    """
     valid, numbers = windows.valid, windows.frame_numbers
-    level, deviation, scores = standardized(windows.read().astype(float), valid)
+    level, deviation, scores = standardized(windows.read(), valid)
     step, stride = (
         (
             np.abs(scores[:, lag:] - scores[:, :-lag]),
@@ -112,17 +107,16 @@ def _block(windows: Windows) -> np.ndarray:
         )
         for lag in (1, SWAY_LAG)
     )
-    tempo, sway = _mean(*step), _mean(*stride)
-    skew = _mean(scores * scores * scores, valid).round(SKEW_DECIMALS)
+    tempo, sway, skew = _mean(*step), _mean(*stride), _mean(scores * scores * scores, valid)
     stirring = _stirring(*step, windows.speaking[:, 1:]) if valid.shape[1] > 1 else 0 * level
     following = (_guides(windows) @ scores).swapaxes(0, 1)
-    plain = [level, deviation, tempo * deviation * FPS, tempo, sway, skew, stirring]
-    return np.concatenate([plain, following])
+    unscaled = np.round([tempo, sway, skew, stirring, *following], DECIMALS)
+    return np.concatenate([[level, deviation, tempo * deviation * FPS], unscaled])
 
 
 def _stirring(changes: np.ndarray, counted: np.ndarray, speaking: np.ndarray) -> np.ndarray:
     _, spread, scores = standardized(changes, counted)
-    mask = standardized(speaking[..., None].astype(np.float32), counted)[2]
+    mask = standardized(speaking[..., None], counted)[2]
     return np.asarray(_mean(scores * mask, counted) * (spread > EVEN_CHANGE))
 
 
@@ -130,19 +124,23 @@ def _guides(windows: Windows) -> np.ndarray:
     """(windows, guides, frames). A product with standardized motion gives its correlation with each."""
     speaking, valid = windows.speaking, windows.valid
     loudness = np.where(np.isnan(windows.loudness), speaking, windows.loudness)
-    signals = np.stack([windows.frame_numbers, speaking, loudness], axis=2).astype(np.float32)
+    signals = np.stack([windows.frame_numbers, speaking, loudness], axis=2)
     time, mask, loud = standardized(signals, valid)[2].transpose(2, 0, 1)
     most = max(SPEECH_LAGS)
     padded = np.pad(loud, ((0, 0), (most, most)))
     delayed = [padded[:, most - lag :][:, : valid.shape[1]] for lag in SPEECH_LAGS]
-    return np.stack([time, mask, *delayed], axis=1) / valid.sum(axis=1, dtype=np.float32)[:, None, None]
+    return np.stack([time, mask, *delayed], axis=1) / valid.sum(axis=1)[:, None, None]
 
 
 def standardized(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, the standard deviation, and the frames in units of it, which are 0 where not valid."""
+    """The mean, the standard deviation, and the frames in units of it, which are 0 where not valid.
+
+    They are float64, so that equal summaries are equal in float32 too. A channel that is on or off has many
+    of those, and their ranks would otherwise follow rounding errors, which differ between processors.
+    """
     # Measured from a valid frame, a still channel is exactly 0. Rounding errors would depend on the number
     # of frames, and a probe would read the clip's length from them.
-    origin = values[np.arange(len(values)), valid.argmax(axis=1)]
+    origin = values[np.arange(len(values)), valid.argmax(axis=1)].astype(float)
     scores = values - origin[:, None]
     scores[~valid] = 0
     offset = _mean(scores, valid)
@@ -154,5 +152,5 @@ def standardized(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    weights = counted.astype(values.dtype)
+    weights = counted.astype(float)
     return np.asarray((weights[:, None] @ values)[:, 0] / np.maximum(weights.sum(axis=1, keepdims=True), 1))

@@ -73,9 +73,10 @@ class Summarized:
         chosen = np.argsort(-(np.abs(gaps) > step).sum(axis=(0, 1)), kind="stable")[:MOST_CHANNELS]
         up, down = ((each > step)[..., chosen].astype(np.float32) for each in (gaps, -gaps))
         # The count expected by chance is subtracted, or a noisy channel would echo any change in another.
-        share = up.sum(axis=1, keepdims=True) / valid.sum(axis=1, dtype=np.float32)[:, None, None]
-        counts = (up - share).swapaxes(1, 2) @ down
-        return np.asarray((counts - counts.swapaxes(1, 2))[:, *np.triu_indices(len(chosen), 1)])
+        # It is done in whole numbers: a rounding error would not change its sign with the voices.
+        frames = valid.sum(axis=1, dtype=np.float32)[:, None, None]
+        counts = frames * (up.mT @ down) - up.sum(axis=1)[:, :, None] * down.sum(axis=1)[:, None]
+        return np.asarray(((counts - counts.mT) / frames)[:, *np.triu_indices(len(chosen), 1)])
 
     @property
     def aspects(self) -> np.ndarray:

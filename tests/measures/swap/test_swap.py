@@ -10,6 +10,7 @@ from biasaudit.measures.swap.assessment import NO_MOTION, assess_swap
 from biasaudit.measures.swap.drivers import pitch_share
 from biasaudit.measures.swap.pairs import PairedScores
 from biasaudit.measures.swap.sign_flips import p_value
+from biasaudit.measures.swap.summarized import Summarized
 from tests.measures.motion import styled
 
 CHANNELS = ("AU25_r", "AU01_r", "AU12_r")
@@ -90,6 +91,27 @@ def test_shapes_that_stand_in_for_each_other_are_detected_though_each_is_used_as
     shapes = np.random.default_rng(0).integers(3, size=(24, 100))
     low = replace(low_voice(8, 3), store=np.eye(3, dtype=np.float32)[shapes])
     assert assess_swap(replace(low, store=np.roll(low.store, 1, axis=2)), low).p_value <= 0.05
+
+
+def square_waves(rng, speakers):
+    """Channels that go on and off at fixed rates, from a random phase."""
+    windows, periods = styled(0, speakers, 6, (*CHANNELS, "AU45_r")), np.array([50, 50, 10, 10])
+    frames = np.arange(100)[:, None] + rng.integers(100, size=(len(windows), 1, 4))
+    return replace(windows, store=(frames % periods < periods // 2).astype(np.float32))
+
+
+@given(st.integers(0, 2**31))
+def test_substitutions_change_only_their_sign_when_the_voices_are_exchanged(seed):
+    rng = np.random.default_rng(seed)
+    one, other = square_waves(rng, 2), square_waves(rng, 2)
+    there, back = Summarized.of(one, other).substitutions, Summarized.of(other, one).substitutions
+    assert np.array_equal(there, -back)
+
+
+def test_periodic_motion_that_ignores_the_voice_is_rejected_at_the_nominal_rate():
+    rng = np.random.default_rng(0)
+    p_values = np.array([assess_swap(*(square_waves(rng, 24) for _ in "ab")).p_value for _ in range(20)])
+    assert stats.binomtest(int((p_values <= 0.05).sum()), 20, 0.05, "greater").pvalue > 0.01
 
 
 def test_a_faint_change_beside_unseeded_noise_is_not_made_a_leak():
