@@ -135,8 +135,8 @@ class Remedies:
             if isinstance(source := output.source, Neutralized):
                 original = next((each for each in outputs if source.treats(each.source)), None)
                 before = self._untreated(source, original, output)
-                telling = [name for each in audits if each.name == before.name for name in _telling(each)]
-                yield self._remedy(source, before, output, audit, telling)
+                earlier = next((each for each in audits if each.name == before.name), None)
+                yield self._remedy(source, before, output, audit, earlier)
 
     @property
     def _settings(self) -> AuditSettings:
@@ -151,8 +151,14 @@ class Remedies:
         return _rerun(inner, after, self.corpus, source.settled(self._settings))
 
     def _remedy(
-        self, source: Neutralized, before: Output, after: Output, audit: SourceAudit, telling: Sequence[str]
+        self,
+        source: Neutralized,
+        before: Output,
+        after: Output,
+        audit: SourceAudit,
+        earlier: SourceAudit | None,
     ) -> Remedy:
+        """`earlier` is the original's own audit, if it has one."""
         groups, own_pitch, revoices = self.grouping.labels.group, None, source.treatment.revoices
         gains: list[Gain] = []
         verdicts: list[Verdict] = []
@@ -167,7 +173,8 @@ class Remedies:
                 own_pitch = second[0]
                 verdicts.append(own_pitch.verdict)
         if audit.swap:
-            gains += self._by_swap(before, after, audit, counts=not revoices)
+            reacting = audit.swap_identity or (earlier.swap_identity if earlier else None)
+            gains += self._by_swap(before, after, audit, reacting, counts=not revoices)
             if not revoices and (audit.swap.verdict == "leak" or not verdicts):
                 verdicts.append(audit.swap.verdict)
         verdicts += [each.verdict for each in audit.identity_verdicts if each.verdict != "pass"]
@@ -175,7 +182,7 @@ class Remedies:
             verdicts.append("inconclusive")
         paid = self._price(before, after, groups, regenerated=source.fitted is None)
         outcome, reason = decide(gains, paid, verdicts)
-        shown = self._scenes(before, after)
+        shown, telling = self._scenes(before, after), _telling(earlier) if earlier else []
         return Remedy(
             source=after.name,
             original=before.name,
@@ -205,10 +212,12 @@ class Remedies:
             old = next(each for each in untreated if each.attribute == new.attribute)
             yield from _gain(new.attribute, (old.leakage, old.scores), (new.leakage, new.scores))
 
-    def _by_swap(self, before: Output, after: Output, audit: SourceAudit, *, counts: bool) -> Iterator[Gain]:
+    def _by_swap(
+        self, before: Output, after: Output, audit: SourceAudit, name: str | None, *, counts: bool
+    ) -> Iterator[Gain]:
         """If one identity stands out before the treatment or after it, both figures are its own."""
         context = self.corpus, replace(self._settings, sections=()), self.names
-        name, new = audit.swap_identity, audit.swap
+        new = audit.swap
         _, old, name = swap_as(name, before, *context) if name else gravest_swap(before, *context)
         if name and name != audit.swap_identity:
             new = swap_as(name, after, *context).verdict
