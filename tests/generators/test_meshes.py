@@ -167,14 +167,14 @@ def talker(speech):
 talker.layout, talker.fps = "mesh", 30
 
 
-def test_the_mouth_is_found_and_no_mesh_is_cached(voices):
-    before = {*cache.root().glob("entries/resumable/*/*.npz")}
+def test_the_mouth_is_found_and_no_mesh_is_cached(voices, tmp_path, monkeypatch):
+    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path))
     output = run(load(talker), voices, voices.recordings)
     assert output.layout.mouth == ("mouth_opening",)
     assert np.linalg.norm(face(SMALL)[output.layout.places["mouth_opening"].argmax()] - MOUTH) < 0.015
     for each in voices.recordings:
         assert np.corrcoef(channel(output.track(each), "mouth_opening"), each.loudness())[0, 1] > 0.8
-    assert {*cache.root().glob("entries/resumable/*/*.npz")} <= before
+    assert not [*cache.root().glob("entries/resumable/*/*.npz")]
     assert biasaudit.check(talker)
 
 
