@@ -9,13 +9,17 @@ trained on RAVDESS from three seeds and capped too. WORK keeps every report, so 
 
 import argparse
 import json
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import biasaudit
+from biasaudit.auditing.motion_findings import gaps_between_groups
+from biasaudit.auditing.remedy_results import Remedy
 from biasaudit.auditing.results import AuditResult, SourceAudit
+from biasaudit.core.groups import people
 from biasaudit.corpus.corpus import Corpus
 from biasaudit.corpus.manifest import read_manifest
 from biasaudit.measures.leakage.results import Judgement
@@ -31,7 +35,9 @@ HEAD = (
     "Voice swap",
     "Lip reading, women",
     "Lip reading, men",
+    "Gaps",
     "Motion",
+    "Outcome",
 )
 
 
@@ -57,17 +63,34 @@ def lips(source: SourceAudit, group: str) -> float | None:
     return found.value if found else None
 
 
+def gaps(sources: Sequence[SourceAudit]) -> str:
+    """The measures that a report warns of, each with its lowest group and the seeds that show it."""
+    found: Counter[str] = Counter()
+    for source in sources:
+        assert isinstance(source.quality, Quality)
+        for row in gaps_between_groups(source.quality):
+            _, lowest = min((each.value, group) for group, each in row.groups.items())
+            found[f"`{row.key}` ({people(lowest)})"] += 1
+    return ", ".join(f"{count} {gap}" if len(sources) > 1 else gap for gap, count in found.items()) or "–"
+
+
+def outcome(remedies: Sequence[Remedy]) -> str:
+    flaws = sorted({f"`{flaw}`" for each in remedies if each.price for flaw in each.price.flaws})
+    return tally(each.outcome for each in remedies) + (f" ({', '.join(flaws)})" if flaws else "")
+
+
 def rows(name: str, runs: list[AuditResult]) -> list[list[object]]:
     """The generator as it is, and treated. Several runs are the seeds of a trained one."""
     remedies = [run.remedies[0] for run in runs]
     kept = span(each.price.motion_kept for each in remedies if each.price)
-    last = ["1.00", ""], [kept, tally(each.outcome for each in remedies)]
+    last = ["1.00", ""], [kept, outcome(remedies)]
     return [
         [
             title,
             verdict(each.leakage for each in sources),
             verdict(each.swap for each in sources),
             *(span(lips(each, group) for each in sources) for group in ("female", "male")),
+            gaps(sources),
             *end,
         ]
         for title, sources, end in zip(
@@ -102,7 +125,7 @@ def main() -> None:
             for seed in SEEDS
         ]
         found += rows(title, runs)
-    record(f"generators-{work.name}", table([*HEAD, "Outcome"], found))
+    record(f"generators-{work.name}", table(HEAD, found))
 
 
 if __name__ == "__main__":

@@ -48,8 +48,7 @@ def motion_findings(quality: Quality) -> Iterator[Finding]:
             "If they are weights from 0 to 1, nobody would see this motion.",
             "Give each channel's `usual` range in a layout file, and audit again.",
         )
-    follows = isinstance(quality.speech, SpeechFit) and quality.speech.state == "follows"
-    gaps = [row for row in quality.measures if _has_gap(row) and (follows or row.key != "speech_fit")]
+    gaps = gaps_between_groups(quality)
     if lips := [row for row in gaps if row.key in LEAST_LIP_GAPS]:
         worst = min(lips[0].groups, key=lambda group: lips[0].groups[group].value)
         yield warning(
@@ -67,6 +66,11 @@ def motion_findings(quality: Quality) -> Iterator[Finding]:
             "Compare the groups' clips in the player, and their shares of the training data. "
             "A gap in closeness can also come from recordings that differ between the groups.",
         )
+
+
+def gaps_between_groups(quality: Quality) -> list[QualityMeasure]:
+    follows = isinstance(quality.speech, SpeechFit) and quality.speech.state == "follows"
+    return [row for row in quality.measures if _has_gap(row) and (follows or row.key != "speech_fit")]
 
 
 def _has_gap(row: QualityMeasure) -> bool:
