@@ -32,20 +32,21 @@ def judged(result: AuditResult) -> list[SourceAudit]:
 
 
 def conclusion(result: AuditResult) -> list[str]:
-    """Sources with the same verdicts share their sentences, and the gravest come first."""
+    """Paragraphs. Sources with the same verdicts share one, and the gravest come first."""
     treated = {each.source: remedy.claim(each) for each in result.remedies if each.original}
     alike: dict[tuple[str, ...], list[SourceAudit]] = {}
     for source in judged(result):
         if source.name not in treated:
             alike.setdefault(tuple(_sentences(result, source, "it")), []).append(source)
     groups = sorted(alike.values(), key=lambda sources: _gravity(_gravest_first(result, sources[0])[0]))
-    sentences = [each for sources in groups for each in _sentences(result, sources[0], motion_of(*sources))]
+    paragraphs = [" ".join(_sentences(result, sources[0], motion_of(*sources))) for sources in groups]
     scopes = [words.scope for source in judged(result) for words in verdicts_on(result, source)]
     no_success = {each.source for each in result.remedies if each.original and each.outcome != "passes"}
     for source in judged(result):
         if source.name not in no_success:  # Its scope would speak of a pass that the claim does not grant.
             scopes += identity_scope(result, source)
-    return [*sentences, *treated.values(), *filter(None, dict.fromkeys(scopes))]
+    scope = " ".join(filter(None, dict.fromkeys(scopes)))
+    return [*paragraphs, *treated.values(), *filter(None, [scope])]
 
 
 def _gravity(words: Words) -> int:

@@ -15,7 +15,7 @@ MOST_PLACES, MOST_PARTS = 3, 2
 
 @dataclass(frozen=True)
 class Headline:
-    """Sentences, and the next step."""
+    """The conclusion's paragraphs, the sentences on where it shows, and the next step."""
 
     conclusion: list[str]
     where: list[str]
@@ -29,19 +29,22 @@ def headline(result: AuditResult) -> Headline:
 def _where(sources: Sequence[SourceAudit]) -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for source in sources:
-        if source.verdict == "leak":
-            signs = [effect.words for _, _, effect in by_part(source.effects)[:MOST_PARTS]]
-        elif source.swap and source.swap.verdict == "leak":
-            signs = [source.swap.clearest.words] if source.swap.clearest else []
-        elif source.identities and source.identities.verdict == "leak":
-            signs = [effect.words for effect in source.identities.effects[:1]]
-        else:
-            continue
-        quoted = joined(f"“{sign}”" for sign in signs)
-        place = f"most clearly as {quoted}" if signs else "in no single channel"
-        alike.setdefault(place, []).append(source.name)
+        if leaks := list(_signs(source)):
+            quoted = joined(f"“{sign}”" for sign in next(filter(None, leaks), []))
+            place = f"most clearly as {quoted}" if quoted else "in no single channel"
+            alike.setdefault(place, []).append(source.name)
     for place, names in list(alike.items())[:MOST_PLACES]:
         yield f"In {joined(names)}, {place}."
+
+
+def _signs(source: SourceAudit) -> Iterator[list[str]]:
+    """The clearest signs of each verdict that is a leak. One may have none where another has."""
+    if source.verdict == "leak":
+        yield [effect.words for _, _, effect in by_part(source.effects)[:MOST_PARTS]]
+    if source.swap and source.swap.verdict == "leak":
+        yield [source.swap.clearest.words] if source.swap.clearest else []
+    if source.identities and source.identities.verdict == "leak":
+        yield [effect.words for effect in source.identities.effects[:1]]
 
 
 def origin_reading(origin: Origin, attribute: str) -> str:

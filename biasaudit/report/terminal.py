@@ -18,7 +18,7 @@ def summary(result: AuditResult) -> str:
     blocks = [
         "\n".join(_findings(result)),
         *baseline,
-        " ".join(opening.conclusion),
+        "\n".join(opening.conclusion),
         " ".join(["Where it shows:", *opening.where]) if opening.where else "",
         "\n".join(_table(result)),
         f"Next: {opening.step.text}",

@@ -14,6 +14,7 @@ from biasaudit.measures.leakage.results import Planting
 from biasaudit.measures.swap.results import Swap, SwapChange
 from biasaudit.report.audit_page import render_audit
 from biasaudit.report.conclusion import conclusion, next_step
+from biasaudit.report.headline import headline
 from biasaudit.report.paper.references import as_text
 from biasaudit.report.paper.results import results
 from biasaudit.report.sources import verdicts_on
@@ -137,6 +138,18 @@ def test_a_change_too_small_to_matter_is_no_finding(size, named):
     change = SwapChange(**change, size=size, interval=(size, size), p_value=0.001, significant=True)
     found = {"verdict": "pass", "reason_code": "under-margin", "balanced_accuracy": 0.5, "detectable": True}
     assert ("jaw is higher" in SwapWords(swap_of(**found, changes=[change])).sentence) == named
+
+
+def test_a_leak_without_a_sign_by_labels_shows_where_its_swap_does():
+    change = {"channel": "jawOpen", "aspect": "level", "words": "the jaw", "high": 0.4, "low": 0.2}
+    change = SwapChange(**change, size=2, interval=(1, 3), p_value=0.001, significant=True)
+    swap = swap_of(verdict="leak", reason_code="over-margin", balanced_accuracy=0.8, changes=[change])
+    both = made_up.source("both", "leak", effects=[], swap=swap)
+    labels = made_up.source("labels", "leak", effects=[])
+    found = headline(made_up.bare(both, labels))
+    assert found.where == ["In both, most clearly as “the jaw”.", "In labels, in no single channel."]
+    named = [re.findall(r"motion of (\w+)", paragraph) for paragraph in found.conclusion]
+    assert named == [["both"], ["labels"]] and "that motion" in found.conclusion[0]
 
 
 def test_files_that_were_taken_for_people_are_never_called_speakers():
