@@ -30,6 +30,12 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """For a test that needs the cache empty, or needs it to keep a run that another worker could push out."""
+    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
+
+
 def pytest_collection_modifyitems(items):
     """This folder's own files are slow. Run last, they would leave a parallel worker with nothing to do."""
     items.sort(key=lambda item: item.path.parent != Path(__file__).parent)

@@ -69,6 +69,7 @@ def waves(speech, width):
     ],
     ids=["arkit", "smplx", "more than openface", "visemes", "own"],
 )
+@pytest.mark.usefixtures("own_cache")
 def test_a_generator_its_cache_and_its_written_folder_agree(voices, tmp_path, face, layout, suffix):
     neck = '{name = "neck", kind = "rotation", form = "axis-angle"}'
     (tmp_path / "rig.toml").write_text(f'channels = ["x_0", {neck}]')

@@ -210,6 +210,7 @@ def test_an_interruption_leaves_no_process_and_no_audio(tmp_path, name):
 
 @pytest.mark.parametrize("resume", [False, True])
 @pytest.mark.parametrize("extra", ["", "peaks = [peak + random.random() / 100 for peak in peaks]"])
+@pytest.mark.usefixtures("own_cache")
 def test_new_weights_are_never_answered_from_the_cache(tmp_path, extra, resume):
     corpus, spec = read_voices(tmp_path), program(extra, ALL)
     run(load(spec), corpus, corpus.recordings)
@@ -218,6 +219,7 @@ def test_new_weights_are_never_answered_from_the_cache(tmp_path, extra, resume):
     assert max(output.track(each).values.max() for each in corpus.recordings) <= 0.01
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_resume_keeps_output_until_a_file_on_the_command_line_changes(tmp_path):
     corpus, spec = read_voices(tmp_path), program(arguments=ALL + " --weights=unread")
 

@@ -138,6 +138,7 @@ def test_a_value_arrives_as_it_is_and_other_braces_are_left_alone(value):
 
 
 @pytest.mark.parametrize("arguments", [ONE + " {text}", ALL + " {text_dir}"])
+@pytest.mark.usefixtures("own_cache")
 def test_a_command_gets_each_transcript_as_a_file(tmp_path, arguments):
     rows = pd.read_csv(write_voices(tmp_path))
     find = (

@@ -51,6 +51,7 @@ def test_a_function_gives_the_same_motion_with_two_workers(tmp_path):
     assert alone.digest == together.digest and len(together.recordings) == 6
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_a_failure_stops_the_other_run_and_resume_loses_nothing(tmp_path):
     (tmp_path / "model.py").write_text(PROGRAM)
     (tmp_path / "fail").touch()

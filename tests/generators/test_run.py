@@ -19,9 +19,7 @@ def corpus(tmp_path_factory):
     return read_voices(tmp_path_factory.mktemp("voices"))
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
+pytestmark = pytest.mark.usefixtures("own_cache")
 
 
 class Smiler:
