@@ -31,12 +31,18 @@ def tally(words: Iterable[str]) -> str:
     return ", ".join(f"{count} `{word}`" if len(counts) > 1 else f"`{word}`" for word, count in counts)
 
 
+def processor() -> str:
+    import torch  # Only now, so that it adds nothing to the time and memory that a study measures.
+
+    return str(torch.cpu.get_capabilities()["cpu_name"])
+
+
 def record(name: str, table: str, machine: str | None = None) -> None:
     """Print a table of Markdown, write it to studies/output/NAME.md, and refresh the docs that show it."""
     table = table.strip()
     print(table, flush=True)
     commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, text=True).strip()
-    machine = machine or f"{os.cpu_count()} {platform.machine()} cores, {platform.system()}"
+    machine = machine or f"{os.cpu_count()} cores of {processor()}, {platform.system()}"
     path = ROOT / "studies" / "output" / f"{name}.md"
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"Commit {commit}, on {machine}.\n\n{table}\n", encoding="utf-8")
