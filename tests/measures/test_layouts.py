@@ -174,3 +174,12 @@ def test_a_rare_viseme_makes_nobody_far_out_but_a_held_one_does():
 
     windows = windows_of(rare, RHUBARB, 24, 3)
     assert [each.speaker for each in far_out(windows, labels_of(windows))] == ["s003"]
+
+
+@pytest.mark.parametrize("frames", range(150, 525, 50))
+def test_a_constant_channel_differs_in_its_level_alone(frames):
+    def constant(loudness, _, who, __):
+        return np.full((len(loudness), 1), (0.45, 0.12)[who % 2])
+
+    windows = animate(constant, 24, 1, (frames, frames + 1), layout=OPENFACE.select(["AU12_r"]))
+    assert [each.aspect for each in locate(windows, labels_of(windows))] == ["level"]

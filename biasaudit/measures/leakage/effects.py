@@ -32,7 +32,7 @@ def locate(
         return ()
     rows = np.hstack(summarize(windows).aspects(windows))[panel.rows].astype(float)
     values = speaker_means(rows, panel.owner)
-    varying = np.flatnonzero(values.std(axis=0) > 1e-6 * np.abs(values).max(axis=0))
+    varying = np.flatnonzero(values.std(axis=0) > 1e-6 * np.abs(rows).max(axis=0))
     if not varying.size:
         return ()
     shares = explained_share(values[:, varying], panel.shuffles(SHUFFLES, np.random.default_rng(seed)))

@@ -67,9 +67,8 @@ class Summaries(NamedTuple):
         time = windows.numbers / windows.recording_frames[:, None]
         middle, spread, _ = standardized(time[..., None], windows.valid)
         middle -= over_recording(middle)
-        together = (
-            middle * (self.level - over_recording(self.level)) + spread * self.range * self.following[0]
-        )
+        level = self.level.astype(float)  # The mean of equal levels is then that very level.
+        together = middle * (level - over_recording(level)) + spread * self.range * self.following[0]
         return np.asarray(together / np.maximum(over_recording(middle**2 + spread**2), 1e-12), np.float32)
 
     def course(self, windows: Stretches) -> np.ndarray:
