@@ -1,4 +1,4 @@
-"""Identities in an audit: the speech that they all get, their verdict, and the voice swap under them."""
+"""Identities in an audit: the speech that they all get, and their verdict."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -20,7 +20,7 @@ from biasaudit.core.errors import InputError, counted, listing
 from biasaudit.core.progress import log
 from biasaudit.corpus.corpus import Corpus, Recording
 from biasaudit.corpus.identities import Identity
-from biasaudit.corpus.swapped import SECONDS, UNSEEDED_SECONDS, Swapped
+from biasaudit.corpus.swapped import SECONDS, UNSEEDED_SECONDS
 from biasaudit.corpus.windows import cut
 from biasaudit.generators.folder import Folder
 from biasaudit.generators.generator import Caller, Generator
@@ -29,11 +29,9 @@ from biasaudit.generators.source import Output, Source
 from biasaudit.generators.video import at_rest, portrait_of
 from biasaudit.measures.identities.assessment import assess_identities
 from biasaudit.measures.identities.known import fewest_utterances
-from biasaudit.measures.identities.reactions import suspects
 from biasaudit.measures.identities.results import IdentityVerdict
 from biasaudit.measures.leakage.assessment import MOST_GROUPS
 from biasaudit.measures.leakage.results import GRAVITY
-from biasaudit.measures.swap.results import Swap
 from biasaudit.motion.track import Track
 from biasaudit.motion.windows import Windows
 
@@ -41,8 +39,6 @@ TIMES_THE_SWAP = 1.5
 """The audio that all identities animate together, over that of the swap's two voices."""
 SECONDS_IF_NOISY = 4 * UNSEEDED_SECONDS
 """Their total after a second round, for a generator whose noise leaves the first one open."""
-END = 0.2
-"""The share of the range of voices, at either end, whose pairs have the very highest or lowest voice."""
 MOST_PLAYED = 8
 
 
@@ -97,7 +93,7 @@ def judge_identities(
 
     def animated(by: Source, what: str, utterances: Sequence[Recording]) -> Output:
         asked = [each.with_identity(identity) for identity in settings.identities for each in utterances]
-        return _again(by, what, corpus, asked, settings)
+        return again(by, what, corpus, asked, settings)
 
     made, utterances = animated(source, "each identity", plan.first), plan.first
     verdicts = _verdicts(made, utterances, settings)
@@ -114,51 +110,6 @@ def judge_identities(
         ),
         "identity_faces": _player(made, utterances, settings.identities, leading, names),
     }
-
-
-class Swapping(NamedTuple):
-    """A voice swap under identities."""
-
-    output: Output
-    verdict: Swap | None
-    identity: str | None = None
-    """The one that heard all the voices. None if they took turns."""
-
-
-def gravest_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms) -> Swapping:
-    """The swap that went round the identities, or that of one identity alone, if it is graver.
-
-    An identity that seems to react hears all the voices again, so that the others cannot dilute it.
-    """
-    gravest = Swapping(output, swap.judge_swap(output, corpus, settings, names))
-    if not (settings.identities and output.swapped and _rank(gravest)):
-        return gravest
-    for name in _suspects(output, output.swapped, corpus, settings):
-        log.info("%s: %s seems to react to the voice, and hears all of them", output.name, name)
-        gravest = min(gravest, swap_as(name, output, corpus, settings, names), key=_rank)
-        if not _rank(gravest):
-            break
-    return gravest
-
-
-def swap_as(
-    name: str, output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms
-) -> Swapping:
-    """The source's swap again, with all of its voices given to one identity."""
-    assert output.swapped
-    identity = next(each for each in settings.identities if each.name == name)
-    twins = tuple(pair.with_identity(identity) for pair in output.swapped.twins)
-    alone = _swap_again(
-        output.source, f"voices as {name}", replace(output.swapped, twins=twins), corpus, settings
-    )
-    return Swapping(alone, swap.judge_swap(alone, corpus, settings, names), name)
-
-
-def _rank(swapping: Swapping) -> int:
-    """0 is the gravest: a leak that is read at the margin or above it."""
-    if not (found := swapping.verdict):
-        return 1 + len(GRAVITY)
-    return 0 if found.reason_code == "over-margin" else 1 + GRAVITY.index(found.verdict)
 
 
 def _plan(source: Source, corpus: Corpus, trained_on: Collection[str], settings: AuditSettings) -> Plan:
@@ -223,7 +174,7 @@ def _in_turns(recordings: Iterable[Recording]) -> list[Recording]:
     return [each for turn in zip_longest(*by_speaker.values()) for each in turn if each]
 
 
-def _again(
+def again(
     source: Source, what: str, corpus: Corpus, recordings: Sequence[Recording], settings: AuditSettings
 ) -> Output:
     """A further run. Under another name, it has its own place in the cache, from which it can be resumed."""
@@ -308,41 +259,3 @@ def _player(
             scene = utterance, {pane: made.track(each) for pane, each in panes.items()}
             return faces.player([scene], names, telling=[each.channel for each in verdict.effects])
     return None
-
-
-def _suspects(output: Output, swapped: Swapped, corpus: Corpus, settings: AuditSettings) -> list[str]:
-    """The identities that seem to react.
-
-    The swap leaves each identity only a few pairs, whose voices may all be alike. So one that has heard no
-    pair from an end of the range gets the outermost one. No threshold of pitch then goes uncrossed.
-    """
-    twins = swapped.twins
-    ordered = sorted(twins, key=lambda pair: pair.take.place)
-    lacking = [
-        outermost.with_identity(identity)
-        for outermost in dict.fromkeys(ordered[:1] + ordered[-1:])
-        for identity in settings.identities
-        if not any(
-            pair.take.identity == identity and abs(pair.take.place - outermost.take.place) < END
-            for pair in twins
-        )
-    ]
-    if lacking:
-        more = _swap_again(output.source, "outermost voices", Swapped(tuple(lacking), {}), corpus, settings)
-        output, twins = output.joined(more), (*twins, *(more.swapped.twins if more.swapped else ()))
-    voices = {
-        each.name: swap.twin_windows(
-            Swapped(tuple(pair for pair in twins if pair.high.identity == each), {}),
-            output.track,
-            output.layout,
-        )
-        for each in settings.identities
-    }
-    return suspects(voices)
-
-
-def _swap_again(
-    source: Source, what: str, swapped: Swapped, corpus: Corpus, settings: AuditSettings
-) -> Output:
-    made = _again(source, what, corpus, swapped.recordings, settings)
-    return replace(made, swapped=swapped.among(made.recordings))

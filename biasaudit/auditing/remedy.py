@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from biasaudit.auditing import faces
 from biasaudit.auditing.coverage import unread
 from biasaudit.auditing.grouping import Grouping
-from biasaudit.auditing.identities import gravest_swap, swap_as
+from biasaudit.auditing.identity_swaps import Swapping, Swaps
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
 from biasaudit.auditing.neutralizing import check_treatable, fit, set_aside
@@ -119,9 +120,35 @@ def _among(output: Output, ids: Set[str]) -> Output:
     )
 
 
+class Original(NamedTuple):
+    """What a treated generator is held against."""
+
+    source: Neutralized
+    after: Output
+    before: Output
+    """The original's output for just the speech that the treated generator had."""
+    swap: Swapping
+
+
+def originals(outputs: Sequence[Output], swaps: Swaps) -> dict[str, Original]:
+    """By the name of each treated generator. An original is run if the audit lacks it."""
+    swaps, found = replace(swaps, settings=replace(swaps.settings, sections=())), {}
+    for after in outputs:
+        if isinstance(source := after.source, Neutralized):
+            own = next((each for each in outputs if source.treats(each.source)), None)
+            alike = own and own.source.mesh_fit is source.mesh_fit
+            if own and alike and {one.key for one in _asked(own)} >= {one.key for one in _asked(after)}:
+                before = replace(own, recordings=after.recordings, swapped=after.swapped)
+            else:
+                inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
+                before = _rerun(inner, after, swaps.corpus, source.settled(swaps.settings))
+            found[after.name] = Original(source, after, before, swaps.clearest(before))
+    return found
+
+
 @dataclass(frozen=True)
 class Remedies:
-    """Holds each treated generator of an audit against its original, which is run if the audit lacks it."""
+    """Holds each treated generator of an audit against its original."""
 
     corpus: Corpus
     grouping: Grouping
@@ -130,35 +157,18 @@ class Remedies:
     blocked: Set[str | None]
     """The sources with a blocking finding, whose passes do not count."""
 
-    def of(self, outputs: Sequence[Output], audits: Sequence[SourceAudit]) -> Iterator[Remedy]:
-        for output, audit in zip(outputs, audits, strict=True):
-            if isinstance(source := output.source, Neutralized):
-                original = next((each for each in outputs if source.treats(each.source)), None)
-                before = self._untreated(source, original, output)
-                earlier = next((each for each in audits if each.name == before.name), None)
-                yield self._remedy(source, before, output, audit, earlier)
+    def of(self, audits: Sequence[SourceAudit], originals: Mapping[str, Original]) -> Iterator[Remedy]:
+        named = {each.name: each for each in audits}
+        for name, original in originals.items():
+            yield self._remedy(original, named[name], named.get(original.before.name))
 
     @property
     def _settings(self) -> AuditSettings:
         return self.measurements.settings
 
-    def _untreated(self, source: Neutralized, original: Output | None, after: Output) -> Output:
-        """The original's output for just the speech that the treated generator had."""
-        alike = original and original.source.mesh_fit is source.mesh_fit
-        if original and alike and {one.key for one in _asked(original)} >= {one.key for one in _asked(after)}:
-            return replace(original, recordings=after.recordings, swapped=after.swapped)
-        inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
-        return _rerun(inner, after, self.corpus, source.settled(self._settings))
-
-    def _remedy(
-        self,
-        source: Neutralized,
-        before: Output,
-        after: Output,
-        audit: SourceAudit,
-        earlier: SourceAudit | None,
-    ) -> Remedy:
+    def _remedy(self, original: Original, audit: SourceAudit, earlier: SourceAudit | None) -> Remedy:
         """`earlier` is the original's own audit, if it has one."""
+        source, after, before, _ = original
         groups, own_pitch, revoices = self.grouping.labels.group, None, source.treatment.revoices
         gains: list[Gain] = []
         verdicts: list[Verdict] = []
@@ -173,8 +183,7 @@ class Remedies:
                 own_pitch = second[0]
                 verdicts.append(own_pitch.verdict)
         if audit.swap:
-            reacting = audit.swap_identity or (earlier.swap_identity if earlier else None)
-            gains += self._by_swap(before, after, audit, reacting, counts=not revoices)
+            gains += self._by_swap(original, audit, counts=not revoices)
             if not revoices and (audit.swap.verdict == "leak" or not verdicts):
                 verdicts.append(audit.swap.verdict)
         verdicts += [each.verdict for each in audit.identity_verdicts if each.verdict != "pass"]
@@ -212,15 +221,14 @@ class Remedies:
             old = next(each for each in untreated if each.attribute == new.attribute)
             yield from _gain(new.attribute, (old.leakage, old.scores), (new.leakage, new.scores))
 
-    def _by_swap(
-        self, before: Output, after: Output, audit: SourceAudit, name: str | None, *, counts: bool
-    ) -> Iterator[Gain]:
+    def _by_swap(self, original: Original, audit: SourceAudit, *, counts: bool) -> Iterator[Gain]:
         """If one identity stands out before the treatment or after it, both figures are its own."""
-        context = self.corpus, replace(self._settings, sections=()), self.names
-        new = audit.swap
-        _, old, name = swap_as(name, before, *context) if name else gravest_swap(before, *context)
+        swaps = Swaps(self.corpus, replace(self._settings, sections=()), self.names)
+        old, new, name = original.swap.verdict, audit.swap, audit.swap_identity or original.swap.identity
+        if name and name != original.swap.identity:
+            old = swaps.alone(original.before, name).verdict
         if name and name != audit.swap_identity:
-            new = swap_as(name, after, *context).verdict
+            new = swaps.alone(original.after, name).verdict
         if old and new:
             for gain in _gain(SWAP, (old, {"": old.scores}), (new, {"": new.scores}), counts=counts):
                 yield gain.model_copy(update={"identity": name})

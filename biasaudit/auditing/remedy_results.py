@@ -98,7 +98,8 @@ def decide(gains: Sequence[Gain], price: Price | None, verdicts: Sequence[Verdic
         return "harms", "spoils-motion"
     if any(gain.rose for gain in counted):
         return "harms", "raises-leak"
-    if price and not leaks and {*verdicts} == {"pass"}:
+    settled = all(gain.verdicts[1] == "pass" for gain in deciding(gains))
+    if price and not leaks and settled and {*verdicts} == {"pass"}:
         leaked = any(gain.verdicts[0] == "leak" for gain in deciding(gains))
         return "passes", "leak-gone" if leaked else "no-leak-before"
     if any(gain.fell for gain in deciding(gains)):

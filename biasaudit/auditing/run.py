@@ -8,6 +8,7 @@ from typing import Any
 from biasaudit.auditing import coverage, faces, findings, identities, remedy, swap
 from biasaudit.auditing.baseline import check_baseline, compare
 from biasaudit.auditing.grouping import Grouping, covariates
+from biasaudit.auditing.identity_swaps import Swapping, Swaps
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
 from biasaudit.auditing.motion_findings import motion_findings
@@ -48,11 +49,15 @@ def run_audit(
     if settings.neutralize:
         outputs = list(remedy.with_treated(outputs, corpus, settings))
     measurements = Measurements(outputs, labels, splits, settings, simulated=corpus.simulated)
+    swaps = Swaps(corpus, settings, names)
+    originals = remedy.originals(outputs, swaps)
+    reacted = {name: each.swap.identity for name, each in originals.items()}
 
     sources, scores, averages = [], {}, {}
     for output in steps(outputs, "Sources measured", len(outputs)):
         delivered = output.windows() if output.source.generated else measurements.recorded_as_read
         verdicts, own_scores = _verdicts(output, delivered, corpus, grouping, settings, names)
+        verdicts |= _swap(swaps.gravest(output, reacted.get(output.name)), settings, names)
         measures = _measures(output, delivered, measurements, names)
         sources.append(SourceAudit(**_about(output, names), **verdicts, **measures))
         if output.source.generated and grouping.testable:
@@ -75,7 +80,7 @@ def run_audit(
         for each in _findings(output, source, corpus, grouping, summary, settings)
     ]
     blocked = {each.source for each in found if each.severity == "blocking"}
-    remedies = tuple(remedy.Remedies(corpus, grouping, measurements, names, blocked).of(outputs, sources))
+    remedies = tuple(remedy.Remedies(corpus, grouping, measurements, names, blocked).of(sources, originals))
     found += [finding for each in remedies for finding in each.findings()]
     found += findings.corpus_findings(summary.labels, others, settings.control)
     result = AuditResult(
@@ -124,7 +129,7 @@ def _verdicts(
     settings: AuditSettings,
     names: Pseudonyms,
 ) -> tuple[dict[str, Any], dict[str, float]]:
-    """The fields that hold its verdicts, and its speakers' scores on the leading attribute."""
+    """The fields that hold its verdicts but the swap's, and its speakers' scores on the leading attribute."""
     log.info("Measuring %s on %d speakers", output.name, len(swap.to_vet(output).speakers))
     (leading, *others), scores = judge(
         delivered,
@@ -134,18 +139,22 @@ def _verdicts(
         generated=output.source.generated,
         unaudited=coverage.unread(output),
     )
-    heard, swapped, swap_identity = identities.gravest_swap(output, corpus, settings, names)
-    played = {"faces", "swap"} & set(settings.sections)
     fields = dict(leading) | {
         "verdict": leading.leakage.verdict,
         "other_attributes": tuple(others),
         "faceless": faceless_by_group(output, lambda each: grouping.labels.group.get(each.speaker)),
         "far_out": far_out_speakers(delivered, grouping, names),
-        "swap": swapped,
-        "swap_faces": swap.swap_player(heard, swapped, names) if played else None,
-        "swap_identity": swap_identity,
     }
     return fields | identities.judge_identities(output, corpus, settings, names), scores
+
+
+def _swap(found: Swapping, settings: AuditSettings, names: Pseudonyms) -> dict[str, Any]:
+    played = {"faces", "swap"} & set(settings.sections)
+    return {
+        "swap": found.verdict,
+        "swap_faces": swap.swap_player(found.output, found.verdict, names) if played else None,
+        "swap_identity": found.identity,
+    }
 
 
 def _measures(

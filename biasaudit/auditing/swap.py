@@ -68,8 +68,10 @@ def to_vet(output: Output) -> Output:
     return replace(output, recordings=tuple(pair.low for pair in output.swapped.twins))
 
 
-def judge_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms) -> Swap | None:
-    """The verdict, if the source was given changed voices."""
+def judge_swap(
+    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms, swaps: int
+) -> Swap | None:
+    """The verdict, if the source was given changed voices. It is one of so many `swaps`."""
     if not (swapped := output.swapped):
         return None
     voices = twin_windows(swapped, output.track, output.layout)
@@ -82,8 +84,9 @@ def judge_swap(output: Output, corpus: Corpus, settings: AuditSettings, names: P
         left_out=left_out,
         sampled=swapped.sampled,
         unaudited=unread(output),
+        swaps=swaps,
     )
-    more: dict[str, object] = {"voices_version": VOICES_VERSION}
+    more: dict[str, object] = {"voices_version": VOICES_VERSION, "swaps": swaps}
     if found.verdict == "leak" and "swap" in settings.sections and isinstance(output.source, Generator):
         crossed = partial(_crossed, output.source, crossed_takes(swapped, found.unit), corpus, settings)
         more["pitch_share"] = pitch_share(*voices, crossed, found.unit)

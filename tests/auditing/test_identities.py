@@ -139,6 +139,7 @@ def test_a_reaction_to_the_voice_is_not_averaged_away_over_identities(audit, sig
     source = result.sources[0]
     assert source.swap.verdict == "leak"
     if len(signs) == 1:
+        assert source.swap.p_value == 0.004 and source.swap.swaps == 4  # The least p is 0.001.
         assert source.swap_identity == "M3" and "is for the identity M3." in str(result)
 
 
@@ -166,6 +167,22 @@ def test_a_treatment_is_held_against_the_identity_that_reacts_and_says_whose_lev
     [gain] = result.remedies[0].gains
     assert gain.verdicts[0] == "leak" and gain.accuracies[0] > 0.9 and gain.identity == "M3"
     assert "the levels and ranges of F1" in caveats(result, result.sources[1])
+
+
+def test_a_treated_generator_is_tested_as_the_identity_that_reacted_before(audit, monkeypatch):
+    """The treated generator is given no suspect of its own."""
+    named = iter([["M1"]])
+    monkeypatch.setattr("biasaudit.auditing.identity_swaps.suspects", lambda _: next(named, []))
+
+    def reaction(name, speech):
+        high = pitch(speech) > 160
+        return (name == "M1") * (high + 0.05 * np.sin((1.8 if high else 1.2) * np.arange(speech.frames)))
+
+    result = audit(smiling(reaction), treatment="evening")
+    [gain], treated = result.remedies[0].gains, result.sources[1]
+    assert (gain.identity, gain.verdicts) == ("M1", ("leak", "leak")) and gain.accuracies[0] > 0.9
+    assert (treated.swap.verdict, treated.swap_identity) == ("leak", "M1")
+    assert any("swap" in each for each in result.failures_of(treated))
 
 
 def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels_had(manifest, tmp_path):

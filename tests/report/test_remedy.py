@@ -58,6 +58,11 @@ def test_the_outcome_rests_on_real_speakers(gains, decided):
     assert decide(gains, price("closures"), [gains[0].verdicts[1]]) == ("harms", "spoils-motion")
 
 
+def test_a_gain_that_ends_unsettled_is_no_success():
+    as_one_identity = gain(1, 0.58, ("leak", "inconclusive"), SWAP)
+    assert decide([as_one_identity], price(), ["pass"]) == ("lessens", "leak-not-ruled-out")
+
+
 def test_every_reason_and_flaw_has_words():
     assert {*CLAIMS} == {*get_args(Reason)} and {*FLAWS} == {*get_args(Flaw)}
 

@@ -63,7 +63,7 @@ def fewest_utterances(groups: int, margin: float) -> int:
     return max(math.ceil(math.log(2 * ALPHA) / math.log(1 - margin / (1 - 1 / groups))), FEWEST_UNITS)
 
 
-def window_columns(windows: Windows) -> np.ndarray:
+def _columns(windows: Windows) -> np.ndarray:
     """(windows, columns). Summaries and correlations. Without rounding, ranks would blow up a trifle."""
     summaries = summarize(windows)
     rounded = np.hstack([*summaries.following, correlations(windows)]).round(2)
@@ -75,7 +75,7 @@ def _recognized(even: Stretches, classes: np.ndarray, seed: int) -> np.ndarray:
 
     It reads groups that no single direction separates, such as women at both ends and men between them.
     """
-    rows, utterance = window_columns(even), utterance_numbers(even)
+    rows, utterance = _columns(even), utterance_numbers(even)
     scale = ndtri((np.arange(1001) + 0.5) / 1001).astype(np.float32)
     values = (
         Ranks(rows).scores(np.full(len(rows), 1 / len(rows)), scale).reshape(len(classes), len(utterance), -1)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import ndtri
 
-from biasaudit.measures.identities.known import window_columns
 from biasaudit.measures.leakage.results import ALPHA
-from biasaudit.motion.windows import Windows, in_both
+from biasaudit.measures.swap.summarized import Summarized
+from biasaudit.motion.windows import Windows
 
 SMALLEST_REACTION = 0.25
 """In standard deviations among windows. Half of what reaches the usual margin."""
@@ -19,10 +19,9 @@ def suspects(voices: Mapping[str, tuple[Windows, Windows]]) -> list[str]:
     The steadiest change comes first, since a rare gesture can make any identity's the largest. The largest
     comes too, since a reaction to only some voices is not steady. Both must be large enough and beyond noise.
     """
-    paired = {name: in_both(*both) for name, both in voices.items()}
-    rows = {
-        name: np.stack(list(map(window_columns, both))) for name, both in paired.items() if len(both[0]) > 1
-    }
+    # A reaction in any column that the swap's probes read would be a leak, so all of them are searched.
+    paired = {name: Summarized.of(*both, silence=True) for name, both in voices.items()}
+    rows = {name: both.columns.astype(float) for name, both in paired.items() if len(both.windows) > 1}
     if not rows:
         return []
     changes = [high - low for high, low in rows.values()]

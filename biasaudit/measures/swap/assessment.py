@@ -43,20 +43,22 @@ def assess_swap(
     left_out: Mapping[str, int] = {},
     sampled: Mapping[str, int] = {},
     unaudited: Sequence[str] = (),
+    swaps: int = 1,
 ) -> Swap:
     """The verdict on the same utterances in both voices.
 
     `left_out` counts, by the reason, the utterances that never got this far. `sampled` counts each speaker's
     utterances with those included, so that a voice of which nothing is left is still asked for a pass.
+    `swaps` is the number of such verdicts of which any one would make the generator a leak.
     """
     assess = partial(_assess_windows, margin=margin, seed=seed, unaudited=unaudited)
     present = Counter[str](speaker for speaker, _ in {*zip(low.speaker.tolist(), low.recording, strict=True)})
     counts: Counter[str] = Counter(present | Counter(sampled))
     if len(counts) == 1:
-        return assess(high, low, "utterance", left_out)
+        return assess(high, low, "utterance", left_out, swaps)
     if len(counts) >= FEWEST_UNITS or counts.total() == len(counts):
-        return assess(high, low, "speaker", left_out)
-    tests = len(counts) + 1
+        return assess(high, low, "speaker", left_out, swaps)
+    tests = swaps * (len(counts) + 1)
     voices = {
         who: assess(high.of([who]), low.of([who]), "utterance", {NOT_CONVERTED: count - present[who]}, tests)
         for who, count in sorted(counts.items())
@@ -69,7 +71,7 @@ def _assess_windows(
     low: Windows,
     unit: Unit,
     left_out: Mapping[str, int],
-    tests: int = 1,
+    tests: int,
     *,
     margin: float,
     seed: int,

@@ -34,6 +34,8 @@ class Swap(Judgement):
     """The smaller of `more_to_pass` and `more_to_leak`."""
     unit: Unit
     """With up to five voices it is the utterance, and the verdict speaks of those voices alone."""
+    swaps: int = 1
+    """Under identities the gravest of up to so many swaps stands, and its p-value is corrected for that."""
     voices: dict[str, "Swap"] = Field(default_factory=dict)
     """With two to five voices, the verdict on each."""
     leaking_voice: str | None = None

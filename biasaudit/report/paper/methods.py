@@ -208,6 +208,11 @@ def _swap(result: AuditResult) -> Sentences:
             "We tested each voice by itself and all voices pooled, with Bonferroni's correction. The voices "
             "together were a leak if any of these tests was, and passed if all did."
         )
+    if (most := max(swap.swaps for swap in found)) > 1:
+        yield (
+            "The identities took turns, and the swap was repeated with single identities that seemed to "
+            f"react. We report the gravest verdict, with Bonferroni's correction for {most} tests."
+        )
     if any(swap.pitch_share for swap in found):
         yield "To divide a change between them, pitch and formants were also swapped in opposite directions."
 
