@@ -103,7 +103,7 @@ def _readings(audit: AuditResult) -> Readings:
             readings[source.name, each.attribute] = ScoredVerdict(each.leakage, each.scores, source.gated)
         if swap := source.swap:
             readings[source.name, SWAP] = ScoredVerdict(
-                swap, {swap.unit: swap.scores} if swap.scores else {}, source.gated
+                swap.by_itself(), {swap.unit: swap.scores} if swap.scores else {}, source.gated
             )
     return readings
 

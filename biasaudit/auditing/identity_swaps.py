@@ -1,7 +1,7 @@
 """The voice swap under identities. They take turns, and one that seems to react hears all the voices."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from biasaudit.auditing import swap
@@ -16,79 +16,78 @@ from biasaudit.measures.identities.reactions import suspects
 from biasaudit.measures.leakage.results import GRAVITY
 from biasaudit.measures.swap.results import Swap
 
-MOST_SWAPS = 4
-"""One in turns, two of suspects, and one of an identity that reacted untreated. They share alpha."""
 END = 0.2
 """The share of the range of voices, at either end, whose pairs have the very highest or lowest voice."""
+MOST_SUSPECTS = 2
+SHARE_IN_TURNS = 2 / 3
+"""Of alpha. With less, six speakers could not show a leak. The swaps of single identities share the rest."""
 
 
 class Swapping(NamedTuple):
-    """A voice swap under identities."""
+    """One voice swap."""
 
     output: Output
     verdict: Swap | None
-    identity: str | None = None
-    """The one that heard all the voices. None if they took turns."""
+    identity: str | None
+    """The one that heard all the voices. None if they took turns, or there are none."""
 
     @property
-    def rank(self) -> int:
-        """0 is the gravest: a leak that is read at the margin or above it."""
-        if not self.verdict:
-            return 1 + len(GRAVITY)
-        return 0 if self.verdict.reason_code == "over-margin" else 1 + GRAVITY.index(self.verdict.verdict)
-
-    @property
-    def accuracy(self) -> float:
-        return (self.verdict.balanced_accuracy or 0) if self.verdict else 0
+    def rank(self) -> tuple[int, float]:
+        """The gravest verdict comes first and, of equal ones, the change that is read best."""
+        if not (found := self.verdict):
+            return len(GRAVITY), 0
+        changes = found.verdict != "pass" and found.by_itself().detectable
+        return GRAVITY.index(found.verdict), -(found.balanced_accuracy or 0) * changes
 
 
-@dataclass(frozen=True)
+@dataclass
 class Swaps:
-    """Runs and judges the swaps of an audit's sources."""
+    """One source's swaps. Each is run once, so that a random generator's figures agree in a report."""
 
+    output: Output
     corpus: Corpus
     settings: AuditSettings
     names: Pseudonyms
+    reacted: str | None = None
+    """For a treated generator, the identity that stood out before the treatment."""
+    _done: dict[str | None, Swapping] = field(default_factory=dict, init=False)
 
-    def gravest(self, output: Output, reacted: str | None = None) -> Swapping:
-        """The source's verdict. `reacted` is the identity that did so before the source was treated."""
-        tried = []
-        for each in self._each(output, reacted):
-            if not each.rank:
-                return each
-            tried.append(each)
-        return min(tried, key=lambda each: each.rank)
+    @cached_property
+    def gravest(self) -> Swapping:
+        """The source's verdict. That of the swap in turns stands, unless one identity's is graver."""
+        names: list[str | None] = [None]
+        if self.settings.identities and self.output.swapped:
+            names += [self.reacted, *self._suspects(self.output.swapped)]
+        return min(map(self.of, names), key=lambda each: each.rank)
 
-    def clearest(self, output: Output) -> Swapping:
-        """Where a treatment has most to remove. It tries every suspect, even after a leak is found."""
-        return min(self._each(output), key=lambda each: (each.rank, -each.accuracy))
+    def of(self, name: str | None) -> Swapping:
+        """The swap with all voices given to this identity, or with the identities in turns."""
+        if name not in self._done:
+            output = self._alone(name) if name else self.output
+            self._done[name] = Swapping(output, self.judge(output, name), name)
+        return self._done[name]
 
-    def alone(self, output: Output, name: str) -> Swapping:
-        """The source's swap again, with all of its voices given to one identity."""
-        assert output.swapped
+    def judge(self, output: Output, name: str | None) -> Swap | None:
+        """Any one leak would stand, so the swaps share alpha by a weighted Bonferroni correction."""
+        share = (1 - SHARE_IN_TURNS) / (MOST_SUSPECTS + bool(self.reacted)) if name else SHARE_IN_TURNS
+        correction = round(1 / share, 2) if self.settings.identities else 1
+        return swap.judge_swap(output, self.settings, self.names, correction)
+
+    def _alone(self, name: str) -> Output:
+        log.info("%s: %s may react to the voice, and hears all of them", self.output.name, name)
+        swapped = self.output.swapped
+        assert swapped
         identity = next(each for each in self.settings.identities if each.name == name)
-        twins = tuple(pair.with_identity(identity) for pair in output.swapped.twins)
-        made = self._run(output, f"voices as {name}", replace(output.swapped, twins=twins))
-        return self._judged(made, name)
+        twins = tuple(pair.with_identity(identity) for pair in swapped.twins)
+        return self._run(f"voices as {name}", replace(swapped, twins=twins))
 
-    def _each(self, output: Output, reacted: str | None = None) -> Iterator[Swapping]:
-        yield self._judged(output)
-        if self.settings.identities and output.swapped:
-            for name in filter(None, dict.fromkeys([reacted, *self._suspects(output, output.swapped)])):
-                log.info("%s: %s may react to the voice, and hears all of them", output.name, name)
-                yield self.alone(output, name)
-
-    def _judged(self, output: Output, name: str | None = None) -> Swapping:
-        swaps = MOST_SWAPS if self.settings.identities else 1
-        return Swapping(output, swap.judge_swap(output, self.corpus, self.settings, self.names, swaps), name)
-
-    def _suspects(self, output: Output, swapped: Swapped) -> list[str]:
+    def _suspects(self, swapped: Swapped) -> list[str]:
         """The identities that seem to react.
 
         The swap leaves each identity only a few pairs, whose voices may all be alike. So one that has heard
         no pair from an end of the range gets the outermost one. No threshold of pitch then goes uncrossed.
         """
-        twins, identities = swapped.twins, self.settings.identities
+        output, twins, identities = self.output, swapped.twins, self.settings.identities
         ordered = sorted(twins, key=lambda pair: pair.take.place)
         lacking = [
             outermost.with_identity(identity)
@@ -100,7 +99,7 @@ class Swaps:
             )
         ]
         if lacking:
-            more = self._run(output, "outermost voices", Swapped(tuple(lacking), {}))
+            more = self._run("outermost voices", Swapped(tuple(lacking), {}))
             output, twins = output.joined(more), (*twins, *(more.swapped.twins if more.swapped else ()))
         voices = {
             each.name: swap.twin_windows(
@@ -112,6 +111,6 @@ class Swaps:
         }
         return suspects(voices)
 
-    def _run(self, output: Output, what: str, swapped: Swapped) -> Output:
-        made = again(output.source, what, self.corpus, swapped.recordings, self.settings)
+    def _run(self, what: str, swapped: Swapped) -> Output:
+        made = again(self.output.source, what, self.corpus, swapped.recordings, self.settings)
         return replace(made, swapped=swapped.among(made.recordings))

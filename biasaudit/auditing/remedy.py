@@ -1,6 +1,6 @@
 """Treatments in an audit: the treated output, and its gain beside its price."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from biasaudit.auditing import faces
 from biasaudit.auditing.coverage import unread
 from biasaudit.auditing.grouping import Grouping
-from biasaudit.auditing.identity_swaps import Swapping, Swaps
+from biasaudit.auditing.identity_swaps import Swaps
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
 from biasaudit.auditing.neutralizing import check_treatable, fit, set_aside
@@ -124,26 +124,33 @@ class Original(NamedTuple):
     """What a treated generator is held against."""
 
     source: Neutralized
-    after: Output
     before: Output
     """The original's output for just the speech that the treated generator had."""
-    swap: Swapping
+    swaps: Swaps
+    """The original's own, which may hold more voices."""
 
 
-def originals(outputs: Sequence[Output], swaps: Swaps) -> dict[str, Original]:
-    """By the name of each treated generator. An original is run if the audit lacks it."""
-    swaps, found = replace(swaps, settings=replace(swaps.settings, sections=())), {}
-    for after in outputs:
-        if isinstance(source := after.source, Neutralized):
-            own = next((each for each in outputs if source.treats(each.source)), None)
-            alike = own and own.source.mesh_fit is source.mesh_fit
-            if own and alike and {one.key for one in _asked(own)} >= {one.key for one in _asked(after)}:
-                before = replace(own, recordings=after.recordings, swapped=after.swapped)
-            else:
-                inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
-                before = _rerun(inner, after, swaps.corpus, source.settled(swaps.settings))
-            found[after.name] = Original(source, after, before, swaps.clearest(before))
-    return found
+def find_originals(swaps: Mapping[str, Swaps]) -> dict[str, Original]:
+    """From each source's swaps, by the treated ones' names. An original is run if the audit lacks it."""
+    return {
+        name: _original(each.output.source, each, swaps.values())
+        for name, each in swaps.items()
+        if isinstance(each.output.source, Neutralized)
+    }
+
+
+def _original(source: Neutralized, treated: Swaps, others: Iterable[Swaps]) -> Original:
+    after = treated.output
+    for each in others:
+        own = each.output
+        alike = source.treats(own.source) and own.source.mesh_fit is source.mesh_fit
+        if alike and {one.key for one in _asked(own)} >= {one.key for one in _asked(after)}:
+            return Original(source, replace(own, recordings=after.recordings, swapped=after.swapped), each)
+    reading = source.settled(treated.settings)
+    settings = replace(treated.settings, layout=reading.layout, fps=reading.fps)
+    inner = source.inner.model_copy(update={"mesh_fit": source.mesh_fit})
+    before = _rerun(inner, after, treated.corpus, settings)
+    return Original(source, before, replace(treated, output=before, settings=settings))
 
 
 @dataclass(frozen=True)
@@ -157,18 +164,22 @@ class Remedies:
     blocked: Set[str | None]
     """The sources with a blocking finding, whose passes do not count."""
 
-    def of(self, audits: Sequence[SourceAudit], originals: Mapping[str, Original]) -> Iterator[Remedy]:
+    def of(
+        self, audits: Sequence[SourceAudit], originals: Mapping[str, Original], swaps: Mapping[str, Swaps]
+    ) -> Iterator[Remedy]:
         named = {each.name: each for each in audits}
         for name, original in originals.items():
-            yield self._remedy(original, named[name], named.get(original.before.name))
+            yield self._remedy(original, swaps[name], named[name], named.get(original.before.name))
 
     @property
     def _settings(self) -> AuditSettings:
         return self.measurements.settings
 
-    def _remedy(self, original: Original, audit: SourceAudit, earlier: SourceAudit | None) -> Remedy:
+    def _remedy(
+        self, original: Original, swaps: Swaps, audit: SourceAudit, earlier: SourceAudit | None
+    ) -> Remedy:
         """`earlier` is the original's own audit, if it has one."""
-        source, after, before, _ = original
+        source, before, after = original.source, original.before, swaps.output
         groups, own_pitch, revoices = self.grouping.labels.group, None, source.treatment.revoices
         gains: list[Gain] = []
         verdicts: list[Verdict] = []
@@ -183,7 +194,7 @@ class Remedies:
                 own_pitch = second[0]
                 verdicts.append(own_pitch.verdict)
         if audit.swap:
-            gains += self._by_swap(original, audit, counts=not revoices)
+            gains += _by_swap(original.swaps, swaps, counts=not revoices)
             if not revoices and (audit.swap.verdict == "leak" or not verdicts):
                 verdicts.append(audit.swap.verdict)
         verdicts += [each.verdict for each in audit.identity_verdicts if each.verdict != "pass"]
@@ -221,18 +232,6 @@ class Remedies:
             old = next(each for each in untreated if each.attribute == new.attribute)
             yield from _gain(new.attribute, (old.leakage, old.scores), (new.leakage, new.scores))
 
-    def _by_swap(self, original: Original, audit: SourceAudit, *, counts: bool) -> Iterator[Gain]:
-        """If one identity stands out before the treatment or after it, both figures are its own."""
-        swaps = Swaps(self.corpus, replace(self._settings, sections=()), self.names)
-        old, new, name = original.swap.verdict, audit.swap, audit.swap_identity or original.swap.identity
-        if name and name != original.swap.identity:
-            old = swaps.alone(original.before, name).verdict
-        if name and name != audit.swap_identity:
-            new = swaps.alone(original.after, name).verdict
-        if old and new:
-            for gain in _gain(SWAP, (old, {"": old.scores}), (new, {"": new.scores}), counts=counts):
-                yield gain.model_copy(update={"identity": name})
-
     def _by_pitch(self, output: Output, kinds: Mapping[str, str]) -> tuple[Leakage, Scores]:
         """On all speakers, since an audit without labels has asked only for those of the swap."""
         settings = self._settings
@@ -265,6 +264,17 @@ class Remedies:
             (recording, {"untreated": tracks[before.name], "treated": tracks[after.name]})
             for recording, tracks in faces.scenes([before, after], labels, self._settings.seed)
         ]
+
+
+def _by_swap(original: Swaps, treated: Swaps, *, counts: bool) -> Iterator[Gain]:
+    """Both figures are for the swap that still leaks, or else for the one that was gravest untreated."""
+    left = treated.gravest
+    name = left.identity if left.verdict and left.verdict.verdict == "leak" else original.gravest.identity
+    heard = {pair.high.id for pair in treated.output.swapped.twins} if treated.output.swapped else set()
+    old, new = original.judge(_among(original.of(name).output, heard), name), treated.of(name).verdict
+    if old and new:
+        for gain in _gain(SWAP, (old, {"": old.scores}), (new, {"": new.scores}), counts=counts):
+            yield gain.model_copy(update={"identity": name})
 
 
 def _telling(audit: SourceAudit) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from biasaudit.auditing import coverage, faces, findings, identities, remedy, swap
 from biasaudit.auditing.baseline import check_baseline, compare
 from biasaudit.auditing.grouping import Grouping, covariates
-from biasaudit.auditing.identity_swaps import Swapping, Swaps
+from biasaudit.auditing.identity_swaps import Swaps
 from biasaudit.auditing.measurements import Measurements
 from biasaudit.auditing.memo import remember
 from biasaudit.auditing.motion_findings import motion_findings
@@ -49,15 +49,16 @@ def run_audit(
     if settings.neutralize:
         outputs = list(remedy.with_treated(outputs, corpus, settings))
     measurements = Measurements(outputs, labels, splits, settings, simulated=corpus.simulated)
-    swaps = Swaps(corpus, settings, names)
-    originals = remedy.originals(outputs, swaps)
-    reacted = {name: each.swap.identity for name, each in originals.items()}
+    swaps = {output.name: Swaps(output, corpus, settings, names) for output in outputs}
+    originals = remedy.find_originals(swaps)
+    for name, original in originals.items():
+        swaps[name].reacted = original.swaps.gravest.identity
 
     sources, scores, averages = [], {}, {}
     for output in steps(outputs, "Sources measured", len(outputs)):
         delivered = output.windows() if output.source.generated else measurements.recorded_as_read
         verdicts, own_scores = _verdicts(output, delivered, corpus, grouping, settings, names)
-        verdicts |= _swap(swaps.gravest(output, reacted.get(output.name)), settings, names)
+        verdicts |= _swap(swaps[output.name])
         measures = _measures(output, delivered, measurements, names)
         sources.append(SourceAudit(**_about(output, names), **verdicts, **measures))
         if output.source.generated and grouping.testable:
@@ -80,7 +81,8 @@ def run_audit(
         for each in _findings(output, source, corpus, grouping, summary, settings)
     ]
     blocked = {each.source for each in found if each.severity == "blocking"}
-    remedies = tuple(remedy.Remedies(corpus, grouping, measurements, names, blocked).of(sources, originals))
+    judging = remedy.Remedies(corpus, grouping, measurements, names, blocked)
+    remedies = tuple(judging.of(sources, originals, swaps))
     found += [finding for each in remedies for finding in each.findings()]
     found += findings.corpus_findings(summary.labels, others, settings.control)
     result = AuditResult(
@@ -148,12 +150,16 @@ def _verdicts(
     return fields | identities.judge_identities(output, corpus, settings, names), scores
 
 
-def _swap(found: Swapping, settings: AuditSettings, names: Pseudonyms) -> dict[str, Any]:
-    played = {"faces", "swap"} & set(settings.sections)
+def _swap(swaps: Swaps) -> dict[str, Any]:
+    (heard, found, identity), settings = swaps.gravest, swaps.settings
+    if found and "swap" in settings.sections:
+        found = swap.with_driver(found, heard, swaps.corpus, settings)
+    played, in_turns = {"faces", "swap"} & set(settings.sections), swaps.of(None).verdict
     return {
-        "swap": found.verdict,
-        "swap_faces": swap.swap_player(found.output, found.verdict, names) if played else None,
-        "swap_identity": found.identity,
+        "swap": found,
+        "swap_faces": swap.swap_player(heard, found, swaps.names) if played else None,
+        "swap_identity": identity,
+        "swap_in_turns": in_turns.verdict if identity and in_turns else None,
     }
 
 

@@ -68,29 +68,31 @@ def to_vet(output: Output) -> Output:
     return replace(output, recordings=tuple(pair.low for pair in output.swapped.twins))
 
 
-def judge_swap(
-    output: Output, corpus: Corpus, settings: AuditSettings, names: Pseudonyms, swaps: int
-) -> Swap | None:
-    """The verdict, if the source was given changed voices. It is one of so many `swaps`."""
+def judge_swap(output: Output, settings: AuditSettings, names: Pseudonyms, correction: float) -> Swap | None:
+    """The verdict, if the source was given changed voices."""
     if not (swapped := output.swapped):
         return None
-    voices = twin_windows(swapped, output.track, output.layout)
-    left_out = swapped.left_out | {NO_MOTION: swapped.unanswered}
     found = remember(
         assess_swap,
-        *voices,
+        *twin_windows(swapped, output.track, output.layout),
         margin=settings.margin,
         seed=settings.seed,
-        left_out=left_out,
+        left_out=swapped.left_out | {NO_MOTION: swapped.unanswered},
         sampled=swapped.sampled,
         unaudited=unread(output),
-        swaps=swaps,
+        correction=correction,
     )
-    more: dict[str, object] = {"voices_version": VOICES_VERSION, "swaps": swaps}
-    if found.verdict == "leak" and "swap" in settings.sections and isinstance(output.source, Generator):
-        crossed = partial(_crossed, output.source, crossed_takes(swapped, found.unit), corpus, settings)
-        more["pitch_share"] = pitch_share(*voices, crossed, found.unit)
-    return found.model_copy(update=more | _named(found, names))
+    return found.model_copy(update={"voices_version": VOICES_VERSION} | _named(found, names))
+
+
+def with_driver(found: Swap, output: Output, corpus: Corpus, settings: AuditSettings) -> Swap:
+    """A leak gets the share of its change that pitch drives, for which the generator runs again."""
+    source, swapped = output.source, output.swapped
+    if not (swapped and found.verdict == "leak" and isinstance(source, Generator)):
+        return found
+    crossed = partial(_crossed, source, crossed_takes(swapped, found.unit), corpus, settings)
+    share = pitch_share(*twin_windows(swapped, output.track, output.layout), crossed, found.unit)
+    return found.model_copy(update={"pitch_share": share})
 
 
 def _named(found: Swap, names: Pseudonyms) -> dict[str, object]:

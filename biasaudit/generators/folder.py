@@ -96,8 +96,8 @@ class Folder(Source):
         tracks = self.tracks()
         if any(PREFIX in name for name in tracks):
             return InputError(
-                f"{self.path} has output for changed voices, but none that `swap` makes of this corpus. "
-                "Give the corpus that `swap` was given, or run `swap` and the generator again."
+                f"{self._place(recordings[0].identity)} has no output for the voices that `swap` makes of "
+                "this corpus. Give the corpus that `swap` was given, or run `swap` and the generator again."
             )
         suffix = next(iter(tracks.values())).suffix
         return InputError(

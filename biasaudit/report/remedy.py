@@ -243,7 +243,8 @@ def _points(gain: Gain) -> Estimate:
 
 
 def _test(gain: Gain) -> str:
-    return gain.question if gain.counts else f"{gain.question} (does not count)"
+    test = f"{gain.question}, as {gain.identity}" if gain.identity else gain.question
+    return test if gain.counts else f"{test} (does not count)"
 
 
 def _change(gain: Gain) -> str:

@@ -98,11 +98,14 @@ def identity_scope(result: AuditResult, source: SourceAudit) -> Iterator[str]:
     if result.labelled:
         yield f"The verdict by labels is for the identity {source.identity}."
     for remedy in (each for each in result.remedies if each.source == source.name):
-        yield f"The price of the treatment is for the identity {source.identity} alone."
+        figures = "gain by own pitch and its price are" if remedy.own_pitch else "price is"
+        yield f"The treatment's {figures} for the identity {source.identity} alone."
         if not remedy.treatment.revoices:
             yield f"The treatment gives every identity the levels and ranges of {source.identity}."
     if source.swap_identity:
-        yield f"The swap of {label(source)} is for the identity {source.swap_identity}. Others may react too."
+        leaks = source.swap_in_turns == "leak"
+        rest = "It also leaks when the identities take turns." if leaks else "Others may react too."
+        yield f"The swap of {label(source)} is for the identity {source.swap_identity}. {rest}"
 
 
 def caveats(result: AuditResult, source: SourceAudit) -> str:

@@ -139,7 +139,7 @@ def test_a_reaction_to_the_voice_is_not_averaged_away_over_identities(audit, sig
     source = result.sources[0]
     assert source.swap.verdict == "leak"
     if len(signs) == 1:
-        assert source.swap.p_value == 0.004 and source.swap.swaps == 4  # The least p is 0.001.
+        assert source.swap.p_value == 0.006 and source.swap.correction == 6  # The least p is 0.001.
         assert source.swap_identity == "M3" and "is for the identity M3." in str(result)
 
 
@@ -183,6 +183,35 @@ def test_a_treated_generator_is_tested_as_the_identity_that_reacted_before(audit
     assert (gain.identity, gain.verdicts) == ("M1", ("leak", "leak")) and gain.accuracies[0] > 0.9
     assert (treated.swap.verdict, treated.swap_identity) == ("leak", "M1")
     assert any("swap" in each for each in result.failures_of(treated))
+
+
+def reacting(*names):
+    return smiling(lambda name, speech: 0.3 * (name in names and pitch(speech) > 160))
+
+
+def test_a_reaction_that_spreads_to_more_identities_is_no_smaller_leak(audit):
+    one, four = audit(reacting("M3")), audit(reacting("M3", "M1", "F2", "F4"))
+    assert [compare(*both).verdicts[0].leaks for both in ((one, four), (four, one))] == [None, None]
+    assert "also leaks when the identities take turns" in str(four)
+
+
+def test_seven_speakers_show_a_leak_in_turns_and_are_too_few_for_one_identity(manifest):
+    corpus = biasaudit.read_manifest(manifest)
+    options = {"identities": EIGHT, "only": "identities"}
+    one, every = (
+        biasaudit.audit(corpus.of(corpus.speakers[:7]), reacting(*names), **options).sources[0].swap
+        for names in (["M3"], EIGHT.identity)
+    )
+    assert every.verdict == "leak"
+    assert one.reason_code == "too-few-units" and one.more_units < 10 and one.balanced_accuracy > 0.8
+
+
+def test_a_gain_is_not_taken_from_one_identity_while_the_others_leak_as_before(audit):
+    def reaction(name, speech):
+        tremor = 0.05 * np.sin((1.8 if pitch(speech) > 200 else 1.2) * np.arange(speech.frames))
+        return 0.5 * (pitch(speech) > 160) if name == "M1" else tremor
+
+    assert audit(smiling(reaction), treatment="evening").remedies[0].outcome == "fails"
 
 
 def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels_had(manifest, tmp_path):

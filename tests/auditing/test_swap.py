@@ -214,7 +214,7 @@ def test_a_generator_that_runs_elsewhere_gets_the_verdict_of_a_direct_run(cli, w
         biasaudit.audit(tmp_path / "changed", tmp_path / "lips")
     shutil.copytree(wavs, tmp_path / "other", ignore=lambda _, names: names[1:])
     soundfile.write(other := next((tmp_path / "other").iterdir()), read_audio(other) / 2, 16_000)
-    with pytest.raises(InputError, match="none that `swap` makes of this corpus"):
+    with pytest.raises(InputError, match="no output for the voices that `swap` makes of this corpus"):
         run(load(tmp_path / "lips"), corpus := read_manifest(tmp_path / "other"), corpus.recordings)
 
 

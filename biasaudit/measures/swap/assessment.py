@@ -43,22 +43,27 @@ def assess_swap(
     left_out: Mapping[str, int] = {},
     sampled: Mapping[str, int] = {},
     unaudited: Sequence[str] = (),
-    swaps: int = 1,
+    correction: float = 1,
 ) -> Swap:
     """The verdict on the same utterances in both voices.
 
     `left_out` counts, by the reason, the utterances that never got this far. `sampled` counts each speaker's
     utterances with those included, so that a voice of which nothing is left is still asked for a pass.
-    `swaps` is the number of such verdicts of which any one would make the generator a leak.
+    `correction` multiplies every p-value, where a leak in any of several such verdicts would stand.
     """
-    assess = partial(_assess_windows, margin=margin, seed=seed, unaudited=unaudited)
+
+    def assess(high: Windows, low: Windows, unit: Unit, left_out: Mapping[str, int], tests: int = 1) -> Swap:
+        options: dict[str, Any] = {"margin": margin, "seed": seed, "unaudited": unaudited}
+        found = _assess_windows(high, low, unit, left_out, tests * correction, **options)
+        return found.model_copy(update={"correction": correction})
+
     present = Counter[str](speaker for speaker, _ in {*zip(low.speaker.tolist(), low.recording, strict=True)})
     counts: Counter[str] = Counter(present | Counter(sampled))
     if len(counts) == 1:
-        return assess(high, low, "utterance", left_out, swaps)
+        return assess(high, low, "utterance", left_out)
     if len(counts) >= FEWEST_UNITS or counts.total() == len(counts):
-        return assess(high, low, "speaker", left_out, swaps)
-    tests = swaps * (len(counts) + 1)
+        return assess(high, low, "speaker", left_out)
+    tests = len(counts) + 1
     voices = {
         who: assess(high.of([who]), low.of([who]), "utterance", {NOT_CONVERTED: count - present[who]}, tests)
         for who, count in sorted(counts.items())
@@ -71,7 +76,7 @@ def _assess_windows(
     low: Windows,
     unit: Unit,
     left_out: Mapping[str, int],
-    tests: int,
+    tests: float,
     *,
     margin: float,
     seed: int,
@@ -95,7 +100,7 @@ def _assess_once(
     low: Windows,
     unit: Unit,
     left_out: Mapping[str, int],
-    tests: int,
+    tests: float,
     *,
     silence: bool,
     margin: float,
@@ -141,7 +146,7 @@ def assess_pairs(
     seed: int = 0,
     unit: Unit = "speaker",
     compared: float = 1.0,
-    tests: int = 1,
+    tests: float = 1,
     unaudited: Sequence[str] = (),
     about: Mapping[str, Any] = {},
 ) -> Swap:
@@ -170,7 +175,7 @@ def assess_pairs(
     # Even if all units score alike, the motion may change for a share of people that the sample missed. The
     # mid-p binomial bound on that share is the least that the upper bounds allow for.
     upper_bound = max(spread.upper(ALPHA, CHANCE, mid_p=True) for spread in spreads.values())
-    evidence = SwapEvidence(spreads[best], upper_bound, p, margin, units, compared)
+    evidence = SwapEvidence(spreads[best], upper_bound, p, margin, units, compared, tests=tests)
     if evidence.needs_planting:
         evidence = replace(evidence, planting=plant(pairs, margin, rng))
     decision = decide(evidence, unaudited)

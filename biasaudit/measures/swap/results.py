@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from biasaudit.core.results import Estimate
-from biasaudit.measures.leakage.results import ChannelTest, Judgement
+from biasaudit.measures.leakage.results import ALPHA, ChannelTest, Judgement
 
 Unit = Literal["speaker", "utterance"]
 CHANCE = 0.5
@@ -34,8 +34,8 @@ class Swap(Judgement):
     """The smaller of `more_to_pass` and `more_to_leak`."""
     unit: Unit
     """With up to five voices it is the utterance, and the verdict speaks of those voices alone."""
-    swaps: int = 1
-    """Under identities the gravest of up to so many swaps stands, and its p-value is corrected for that."""
+    correction: float = 1
+    """Under identities the gravest of several swaps stands, so its p-value was multiplied by this."""
     voices: dict[str, "Swap"] = Field(default_factory=dict)
     """With two to five voices, the verdict on each."""
     leaking_voice: str | None = None
@@ -53,6 +53,11 @@ class Swap(Judgement):
         if self.leaking_voice:
             return self.voices[self.leaking_voice].units
         return self.speakers if self.unit == "speaker" else self.utterances
+
+    def by_itself(self) -> "Swap":
+        """With the p-value that it would have as the only swap."""
+        p_value = self.p_value / self.correction
+        return self.model_copy(update={"p_value": p_value, "detectable": p_value <= ALPHA})
 
     @property
     def clearest(self) -> SwapChange | None:

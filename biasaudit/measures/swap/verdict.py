@@ -28,6 +28,8 @@ class SwapEvidence:
     compared: float
     """The share of the utterances that could be compared in both voices."""
     planting: Planting | None = None
+    tests: float = 1
+    """The factor by which the p-value was corrected."""
 
     @property
     def line(self) -> float:
@@ -36,6 +38,11 @@ class SwapEvidence:
     @property
     def detectable(self) -> bool:
         return self.p_value <= ALPHA
+
+    @property
+    def too_few(self) -> bool:
+        """Whether not even a change in every unit could be significant."""
+        return self.tests * 2.0 ** (1 - self.units) > ALPHA
 
     @property
     def may_pass(self) -> bool:
@@ -65,7 +72,7 @@ def decide(evidence: SwapEvidence, unaudited: Sequence[str] = ()) -> Decision:
         return Decision("leak", "outweighs-planted")
     if evidence.compared <= 0.5:
         return Decision("inconclusive", "few-compared")
-    if evidence.units < FEWEST_UNITS:
+    if evidence.too_few:
         return Decision("inconclusive", "too-few-units")
     if evidence.upper_bound >= evidence.line:
         return Decision("inconclusive", "upper-bound")
@@ -108,7 +115,7 @@ def units_to_settle(decision: Decision, evidence: SwapEvidence) -> dict[str, int
     units, best = evidence.units, evidence.best
     gap = abs(evidence.line - best.mean) if evidence.detectable else evidence.margin
     needed = units * (ERRORS_TO_SETTLE * best.error / max(gap, evidence.margin / 4)) ** 2
-    if units < FEWEST_UNITS:
+    if evidence.too_few:
         needed = 0
     least = fewest_to_pass(evidence.margin) + 1
     more = int(float(f"{math.ceil(max(needed, least if units < least else 1.5 * units) - units):.2g}"))

@@ -208,10 +208,10 @@ def _swap(result: AuditResult) -> Sentences:
             "We tested each voice by itself and all voices pooled, with Bonferroni's correction. The voices "
             "together were a leak if any of these tests was, and passed if all did."
         )
-    if (most := max(swap.swaps for swap in found)) > 1:
+    if any(swap.correction > 1 for swap in found):
         yield (
             "The identities took turns, and the swap was repeated with single identities that seemed to "
-            f"react. We report the gravest verdict, with Bonferroni's correction for {most} tests."
+            "react. We report the gravest and clearest result, with a weighted Bonferroni correction."
         )
     if any(swap.pitch_share for swap in found):
         yield "To divide a change between them, pitch and formants were also swapped in opposite directions."
