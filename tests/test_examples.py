@@ -53,7 +53,7 @@ def test_example_generators_pass_the_check(name):
 
 def test_the_program_opens_the_jaw_with_the_voice_in_either_form(cli, manifest):
     program = f"command:'{sys.executable}' -S '{EXAMPLES}/lips.py'"
-    audio = next(manifest.parent.glob("audio/*.wav"))
+    audio = min(manifest.parent.glob("audio/*.wav"))
     for out, arguments in (("one.csv", "{audio} {out}"), ("all.csv", "{audio_dir} {out_dir}")):
         assert cli("generate", audio, "--generator", f"{program} {arguments}", "--out", out).status == 0
     jaw = pd.read_csv("one.csv")["jawOpen"]

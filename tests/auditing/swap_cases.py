@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from biasaudit.speech.audio import sound_hash
 from biasaudit.speech.praat import PitchTrack
 from biasaudit.speech.speaking import loudness
 
@@ -10,9 +11,14 @@ ENDS = ((215, 400), (260, 400), (0, 100), (0, 87))
 """Ranges of median pitch, in Hz, that lie beyond a typical woman's or man's."""
 
 
+_pitches = {}
+
+
 def pitch(speech):
-    voiced = PitchTrack(speech.waveform, 65, 400, 0.04).voiced
-    return np.median(voiced) if len(voiced) else 150.0
+    if (sound := sound_hash(speech.waveform)) not in _pitches:
+        voiced = PitchTrack(speech.waveform, 65, 400, 0.04).voiced
+        _pitches[sound] = np.median(voiced) if len(voiced) else 150.0
+    return _pitches[sound]
 
 
 def fair(speech):

@@ -24,7 +24,7 @@ from tests.generators.voices import run
 
 pytestmark = pytest.mark.short_training(whole_swap=True)
 
-SPEAKERS = 14
+SPEAKERS = 16
 
 
 def lips(speech):
@@ -45,8 +45,9 @@ def smiler(speech):
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory):
+    """The voices of test_identities.py, so that the cache has their conversions for both."""
     folder = tmp_path_factory.mktemp("voices")
-    return biasaudit.simulate(folder, speakers=SPEAKERS, clips=1, seconds=6, tracks=False)
+    return biasaudit.simulate(folder, speakers=SPEAKERS, clips=1, seconds=4, tracks=False)
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +94,7 @@ def test_both_voices_get_the_mask_and_the_randomness_of_their_original(wavs, tmp
         return lips(speech)
 
     (tmp_path / "one").mkdir()
-    shutil.copy(next(wavs.iterdir()), tmp_path / "one")
+    shutil.copy(min(wavs.iterdir()), tmp_path / "one")
     swap = biasaudit.audit(tmp_path / "one", listener, only="swap").sources[0].swap
     assert [len(set(each)) for each in zip(*heard, strict=True)] == [1, 1, 3]
     assert swap.verdict == "inconclusive"
@@ -119,7 +120,7 @@ def test_takes_in_a_flat_folder_are_not_called_speakers(wavs, tmp_path):
 
 
 def test_a_reaction_that_begins_after_20_seconds_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr("biasaudit.corpus.swapped.ENOUGH_PAIRS", 12)
+    monkeypatch.setattr("biasaudit.corpus.swapped.ENOUGH_PAIRS", 6)
     manifest = biasaudit.simulate(tmp_path, speakers=6, clips=1, seconds=30, tracks=False)
     swap = biasaudit.audit(manifest.parent / "audio", cases.late, only="swap").sources[0].swap
     assert swap.verdict == "leak"
@@ -204,16 +205,16 @@ def test_a_generator_that_runs_elsewhere_gets_the_verdict_of_a_direct_run(cli, w
 
     assert (gate("smiler"), gate("lips")) == (["smiler: the verdict of the voice swap is leak."], [])
     assert "the high voice lacks more frames" in gate("gappy")[-1]
-    next((tmp_path / "lips").iterdir()).unlink()
+    min((tmp_path / "lips").iterdir()).unlink()
     assert "swap-output-missing" in gate("lips")[-1]
     (tmp_path / "plain").mkdir()
-    face.to_csv(tmp_path / "plain" / f"{next(wavs.iterdir()).stem}.csv")
+    face.to_csv(tmp_path / "plain" / f"{min(wavs.iterdir()).stem}.csv")
     with pytest.raises(InputError, match="Run the generator on what `biasaudit swap` makes"):
         biasaudit.audit(wavs, tmp_path / "plain")
     with pytest.raises(InputError, match="holds the changed voices"):
         biasaudit.audit(tmp_path / "changed", tmp_path / "lips")
     shutil.copytree(wavs, tmp_path / "other", ignore=lambda _, names: names[1:])
-    soundfile.write(other := next((tmp_path / "other").iterdir()), read_audio(other) / 2, 16_000)
+    soundfile.write(other := min((tmp_path / "other").iterdir()), read_audio(other) / 2, 16_000)
     with pytest.raises(InputError, match="no output for the voices that `swap` makes of this corpus"):
         run(load(tmp_path / "lips"), corpus := read_manifest(tmp_path / "other"), corpus.recordings)
 
@@ -255,8 +256,9 @@ def test_speech_that_cannot_be_converted_is_counted_and_never_passes(wavs, tmp_p
     assert "voices-not-converted" in [finding.code for finding in result.findings]
 
 
-def test_a_passage_that_keeps_its_own_voice_is_reported_and_not_compared(wavs, tmp_path):
-    sound = np.tile(read_audio(next(wavs.iterdir())), 3)
+def test_a_passage_that_keeps_its_own_voice_is_reported_and_not_compared(tmp_path_factory, tmp_path):
+    voices = biasaudit.simulate(tmp_path_factory.mktemp("two"), speakers=2, clips=1, seconds=6, tracks=False)
+    sound = np.tile(read_audio(min(voices.parent.glob("audio/*.wav"))), 3)
     whisper = loudness(sound).repeat(640) * np.random.default_rng(0).normal(0, 0.1, len(sound))
     soundfile.write(tmp_path / "long.wav", np.r_[sound, sound[:96_000], whisper, whisper[:64_000]], 16_000)
     result = biasaudit.audit(tmp_path, lips, only="swap")

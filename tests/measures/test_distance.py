@@ -3,7 +3,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from tslearn.metrics import cdist_dtw, dtw
 
 from biasaudit.auditing.motion_words import worded
 from biasaudit.core.results import NotApplicable
@@ -26,16 +25,6 @@ def levels(values):
     return windows_from(
         np.array(values)[:, None, None] * np.ones((1, 100, 1)), speakers, OPENFACE.select(TWO[:1])
     )
-
-
-def test_one_woman_and_one_man_get_the_papers_figure_and_no_test():
-    windows = styled(0, speakers=2, each=4, channels=TWO)
-    values = windows.read().astype(float)
-    expected = [cdist_dtw(values[:4, :, c], values[4:, :, c]).mean() for c in range(2)]
-    found = measure(windows)
-    assert [row.between for row in found.channels] == pytest.approx(expected, rel=1e-5)
-    assert found.between == pytest.approx(np.mean(expected), rel=1e-5)
-    assert isinstance(found.excess, NotApplicable) and found.p_value is None and found.pairs == 16
 
 
 def test_known_answer_for_the_excess():
@@ -98,22 +87,6 @@ def test_past_the_limit_windows_are_sampled_and_it_says_so(monkeypatch, speakers
     found = measure(windows)
     assert found.sampled and found.pairs <= 66 and "sample by speaker" in worded(found).notes[0]
     assert found == measure(windows) and found.speakers["male"] == found.speakers["female"]
-
-
-def test_whole_recordings_are_put_together_again_and_match_tslearn():
-    tracks = []
-
-    def keep(*arguments):
-        tracks.append(lifelike(*arguments).astype(np.float32).astype(float))
-        return tracks[-1]
-
-    recorded = animate(keep, speakers=1, clips=1, frames=(250, 251))
-    generated = animate(keep, speakers=1, clips=1, frames=(250, 251), seed=5)
-    found = recording_distance(repadded(generated), recorded, {}, seed=0)
-    real, made = tracks
-    for estimate, track in ((found.generated, made), (found.static, 0 * real)):
-        expected = np.mean([dtw(a, b) for a, b in zip(track.T, real.T, strict=True)])
-        assert estimate.value == pytest.approx(expected * np.sqrt(100 / 250)) and estimate.interval is None
 
 
 def test_the_static_agent_equals_its_baseline_on_the_channels_that_it_has():

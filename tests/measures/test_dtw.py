@@ -1,10 +1,16 @@
+"""The warping itself, and all that is held against tslearn, which each worker would have to compile."""
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tslearn.metrics import dtw
 
+from biasaudit.core.results import NotApplicable
+from biasaudit.measures.distance import group_distance, recording_distance
 from biasaudit.measures.dtw import LANES, cross_distances
+from biasaudit.motion.layout import CHANNELS
+from tests.measures.motion import animate, labels_of, lifelike, repadded, styled
 
 lengths = st.lists(st.integers(1, 100), min_size=1, max_size=4).map(np.array)
 
@@ -17,6 +23,34 @@ def test_agrees_with_tslearn_at_any_length_and_scale(sizes, scale, offset, seed)
     for channel, i, j in np.ndindex(found.shape):
         a, b = (series[each, : sizes[each], channel].astype(float) for each in (i, j))
         assert found[channel, i, j] == pytest.approx(dtw(a, b), rel=1e-5, abs=0)
+
+
+def test_one_woman_and_one_man_get_the_papers_figure_and_no_test():
+    windows = styled(0, speakers=2, each=4, channels=CHANNELS[-2:])
+    values = windows.read().astype(float)
+    expected = [
+        np.mean([dtw(a, b) for a in each[:4] for b in each[4:]]) for each in np.moveaxis(values, 2, 0)
+    ]
+    found = group_distance(windows, labels_of(windows), seed=0)
+    assert [row.between for row in found.channels] == pytest.approx(expected, rel=1e-5)
+    assert found.between == pytest.approx(np.mean(expected), rel=1e-5)
+    assert isinstance(found.excess, NotApplicable) and found.p_value is None and found.pairs == 16
+
+
+def test_whole_recordings_are_put_together_again_and_match_tslearn():
+    tracks = []
+
+    def keep(*arguments):
+        tracks.append(lifelike(*arguments).astype(np.float32).astype(float))
+        return tracks[-1]
+
+    recorded = animate(keep, speakers=1, clips=1, frames=(250, 251))
+    generated = animate(keep, speakers=1, clips=1, frames=(250, 251), seed=5)
+    found = recording_distance(repadded(generated), recorded, {}, seed=0)
+    real, made = tracks
+    for estimate, track in ((found.generated, made), (found.static, 0 * real)):
+        expected = np.mean([dtw(a, b) for a, b in zip(track.T, real.T, strict=True)])
+        assert estimate.value == pytest.approx(expected * np.sqrt(100 / 250)) and estimate.interval is None
 
 
 def test_known_answer():

@@ -41,9 +41,10 @@ MOST_WORDS = 12
 
 def absent(text: pd.Series, design: Design) -> np.ndarray:
     """Where a cell means no answer."""
-    codes = to_numbers(pd.Series(design.missing, dtype=str))
     words = text.str.casefold().isin({*MISSING, *map(str.casefold, design.missing)}).to_numpy()
-    return words | np.isin(to_numbers(text), codes) if design.missing else words
+    if not design.missing:
+        return words
+    return words | np.isin(to_numbers(text), to_numbers(pd.Series(design.missing, dtype=str)))
 
 
 def holds_scores(text: pd.Series, design: Design) -> bool:
