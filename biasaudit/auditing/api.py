@@ -137,7 +137,7 @@ def audit(
     wanted = load_generators(generators, settings.device)
     check_identities(settings, generators=len(wanted))
     if settings.neutralize:
-        check_wanted([source for _, source in wanted], settings.save_neutralized)
+        check_wanted(wanted, settings.save_neutralized)
     if labels is not None and (corpus is None or isinstance(corpus, Corpus)):
         raise InputError("--labels labels a folder of audio or a manifest. Name that with --corpus.")
     if corpus is None:

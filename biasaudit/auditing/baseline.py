@@ -29,6 +29,8 @@ class ScoredVerdict(NamedTuple):
     found: Leakage | Swap
     scores: Scores
     gated: bool
+    identity: str = ""
+    """For a swap of one identity. Which of those are run differs from one audit to the next."""
 
 
 Readings = Mapping[tuple[str, str], ScoredVerdict]
@@ -101,11 +103,28 @@ def _readings(audit: AuditResult) -> Readings:
     for source in audit.sources:
         for each in source.attributes if audit.labelled else ():
             readings[source.name, each.attribute] = ScoredVerdict(each.leakage, each.scores, source.gated)
-        if swap := source.swap:
-            readings[source.name, SWAP] = ScoredVerdict(
-                swap.by_itself(), {swap.unit: swap.scores} if swap.scores else {}, source.gated
-            )
+        for name, swap in _swaps(source).items():
+            scores: Scores = {swap.unit: swap.scores} if swap.scores else {}
+            question = f"{SWAP}, as {name}" if name else SWAP
+            readings[source.name, question] = ScoredVerdict(swap, scores, source.gated, name)
     return readings
+
+
+def _swaps(source: SourceAudit) -> dict[str, Swap]:
+    """By identity, with "" for the one in turns. The comparison corrects for their number itself."""
+    swaps = source.other_swaps | ({source.swap_identity or "": source.swap} if source.swap else {})
+    return {name: swaps[name].by_itself() for name in sorted(swaps)}
+
+
+def _began_to_react(before: AuditResult, source: SourceAudit) -> bool:
+    """Whether one identity's swap shows a change, where the baseline had shown none."""
+    found = source.swap
+    if not (found and source.swap_identity):
+        return False
+    unprovable = found.reason_code == "too-few-units" and found.by_itself().detectable
+    earlier = [each.swap for each in before.sources if each.name == source.name and each.swap]
+    known = any(each.verdict != "pass" and each.by_itself().detectable for each in earlier)
+    return (found.verdict == "leak" or unprovable) and not known
 
 
 def verdict_change(
@@ -159,7 +178,10 @@ def _without_counterpart(
 ) -> Iterator[str]:
     """What the baseline cannot excuse: a generator or a leak that it lacks, and a verdict that is gone."""
     for source in (each for each in after.sources if each.gated):
-        had, has = ({question for name, question in each if name == source.name} for each in (old, new))
+        had, has = (
+            {question for (name, question), one in each.items() if name == source.name and not one.identity}
+            for each in (old, new)
+        )
         had_identities = any(each.identities for each in before.sources if each.name == source.name)
         if not (had_identities or any(old[source.name, question].scores for question in had)):
             if after.failures_of(source):
@@ -170,6 +192,8 @@ def _without_counterpart(
         for question in sorted(has - had):
             if new[source.name, question].found.verdict == "leak":
                 yield f"{source.name} leaks, and the baseline did not test that ({question})."
+        if _began_to_react(before, source):
+            yield f"{source.name} reacts to the voice as {source.swap_identity}, unlike in the baseline."
 
 
 def _findings_only_in(audit: AuditResult, other: AuditResult) -> tuple[Finding, ...]:

@@ -60,6 +60,16 @@ class Swaps:
             names += [self.reacted, *self._suspects(self.output.swapped)]
         return min(map(self.of, names), key=lambda each: each.rank)
 
+    @property
+    def others(self) -> dict[str, Swap]:
+        """Those that `gravest` was chosen from, as a result keeps them."""
+        chosen = self.gravest.identity
+        return {
+            name or "": each.verdict.model_copy(update={"changes": (), "voices": {}})
+            for name, each in self._done.items()
+            if each.verdict and name != chosen
+        }
+
     def of(self, name: str | None) -> Swapping:
         """The swap with all voices given to this identity, or with the identities in turns."""
         if name not in self._done:

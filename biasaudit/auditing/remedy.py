@@ -18,6 +18,7 @@ from biasaudit.auditing.pseudonyms import Pseudonyms
 from biasaudit.auditing.remedy_results import PITCH, SWAP, Gain, Remedy, decide
 from biasaudit.auditing.results import SourceAudit
 from biasaudit.auditing.settings import AuditSettings
+from biasaudit.auditing.sources import Wanted
 from biasaudit.auditing.verdicts import judge
 from biasaudit.core.clock import FPS, SAMPLE_RATE, SAMPLES_PER_FRAME
 from biasaudit.core.errors import InputError
@@ -28,7 +29,7 @@ from biasaudit.generators.motion import Motion
 from biasaudit.generators.neutral.stored import check_destination
 from biasaudit.generators.neutral.student import Bands
 from biasaudit.generators.neutral.treatments import VOICE, treatment_named
-from biasaudit.generators.neutral.wrapper import Neutralized, treated
+from biasaudit.generators.neutral.wrapper import TREATED, Neutralized, treated
 from biasaudit.generators.source import Output, RunOptions, Source, collect
 from biasaudit.measures.leakage.assessment import assess_windows
 from biasaudit.measures.leakage.change import Scores, shift
@@ -44,9 +45,9 @@ PITCH_RANGE, PITCH_FRAMES, PITCH_SECONDS = (60.0, 400.0), 100, 25
 Judged = tuple[Judgement, Scores]
 
 
-def check_wanted(generators: Sequence[Source | str], keep: Path | None) -> None:
+def check_wanted(generators: Sequence[Wanted], keep: Path | None) -> None:
     """Refuse before the long work what cannot be treated, or saved in the folder `keep`."""
-    wanted = [each for each in generators if isinstance(each, str) or each.listens]
+    wanted = [each for _, each in generators if isinstance(each, str) or each.listens]
     if not wanted:
         raise InputError("--neutralize treats a generator. Name one with --generator.")
     if keep and len(wanted) > 1:
@@ -55,6 +56,9 @@ def check_wanted(generators: Sequence[Source | str], keep: Path | None) -> None:
         )
     if keep:
         check_destination(keep)
+    names = {name or (each if isinstance(each, str) else each.name) for name, each in generators}
+    if taken := sorted(names & {TREATED.format(name) for name in names}):
+        raise InputError(f"{taken[0]!r} is the name of a treated generator. Give yours another name.")
     for each in wanted:
         if not isinstance(each, str):
             check_treatable(each)
@@ -270,8 +274,8 @@ def _by_swap(original: Swaps, treated: Swaps, *, counts: bool) -> Iterator[Gain]
     """Both figures are for the swap that still leaks, or else for the one that was gravest untreated."""
     left = treated.gravest
     name = left.identity if left.verdict and left.verdict.verdict == "leak" else original.gravest.identity
-    heard = {pair.high.id for pair in treated.output.swapped.twins} if treated.output.swapped else set()
-    old, new = original.judge(_among(original.of(name).output, heard), name), treated.of(name).verdict
+    before, (after, new, _) = original.of(name).output, treated.of(name)
+    old = original.judge(replace(before, swapped=after.swapped), name)
     if old and new:
         for gain in _gain(SWAP, (old, {"": old.scores}), (new, {"": new.scores}), counts=counts):
             yield gain.model_copy(update={"identity": name})

@@ -93,8 +93,8 @@ class SourceAudit(AttributeAudit):
     """The one that it animated the corpus as, for the verdict by labels and the measures."""
     swap_identity: str | None = None
     """The one that `swap` speaks of, if the swap did not go round them all."""
-    swap_in_turns: Verdict | None = None
-    """In that case, the verdict of the swap that did."""
+    other_swaps: dict[str, Swap] = Field(default_factory=dict)
+    """Those that were run beside `swap`, by identity, without their changes. "" is the one in turns."""
     other_attributes: tuple[AttributeAudit, ...] = ()
     far_out: tuple[FarOut, ...] = ()
     """Speakers who lie far from the rest of their group, the furthest first."""

@@ -154,12 +154,12 @@ def _swap(swaps: Swaps) -> dict[str, Any]:
     (heard, found, identity), settings = swaps.gravest, swaps.settings
     if found and "swap" in settings.sections:
         found = swap.with_driver(found, heard, swaps.corpus, settings)
-    played, in_turns = {"faces", "swap"} & set(settings.sections), swaps.of(None).verdict
+    played = {"faces", "swap"} & set(settings.sections)
     return {
         "swap": found,
         "swap_faces": swap.swap_player(heard, found, swaps.names) if played else None,
         "swap_identity": identity,
-        "swap_in_turns": in_turns.verdict if identity and in_turns else None,
+        "other_swaps": swaps.others,
     }
 
 

@@ -103,7 +103,7 @@ def identity_scope(result: AuditResult, source: SourceAudit) -> Iterator[str]:
         if not remedy.treatment.revoices:
             yield f"The treatment gives every identity the levels and ranges of {source.identity}."
     if source.swap_identity:
-        leaks = source.swap_in_turns == "leak"
+        leaks = "" in source.other_swaps and source.other_swaps[""].verdict == "leak"
         rest = "It also leaks when the identities take turns." if leaks else "Others may react too."
         yield f"The swap of {label(source)} is for the identity {source.swap_identity}. {rest}"
 

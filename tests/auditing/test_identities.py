@@ -191,7 +191,9 @@ def reacting(*names):
 
 def test_a_reaction_that_spreads_to_more_identities_is_no_smaller_leak(audit):
     one, four = audit(reacting("M3")), audit(reacting("M3", "M1", "F2", "F4"))
-    assert [compare(*both).verdicts[0].leaks for both in ((one, four), (four, one))] == [None, None]
+    spread, mended = compare(one, four), compare(four, one)
+    assert spread.failures == ("model leaks more than it did (voice swap).",) and not mended.failures
+    assert "reacts to the voice as M3" in " ".join(compare(audit(ignores), one).failures)
     assert "also leaks when the identities take turns" in str(four)
 
 
@@ -235,6 +237,7 @@ def test_a_folder_is_audited_by_any_attribute_and_says_which_identity_the_labels
     ("options", "expected"),
     [
         ({"generators": ignores, "only": "identities"}, "--identities FILE"),
+        ({"generators": {"m": ignores, "m (neutralized)": ignores}, "neutralize": True}, "another name"),
         ({"identities": EIGHT}, "Name a --generator"),
         ({"generators": ignores, "identities": EIGHT[:4]}, "gender has 1 group: female"),
         ({"generators": "command:env {audio} {out} {speaker}"}, "unknown placeholder {speaker}"),

@@ -33,6 +33,9 @@ from biasaudit.speech.voice_change import Unconverted, middle_voice
 Notes = dict[str, str]
 OWN_VOICE = {"voice-kept": "Speech that could not be given the middle voice was animated in its own."}
 
+TREATED = "{} (neutralized)"
+"""The name of a treated generator, from its original's."""
+
 
 class Neutralized(Generator):
     """What `biasaudit.neutralize` returns. Audit it, call it on speech, or `save` it."""
@@ -193,7 +196,7 @@ def treated(
     declares = inner.speech_model is not None or inner.speech_layer is not None
     return Neutralized.around(
         inner,
-        name=f"{inner.name} (neutralized)",
+        name=TREATED.format(inner.name),
         treatment=treatment,
         options=options,
         fingerprint=inner.fingerprint,

@@ -171,7 +171,7 @@ def assess_pairs(
     spreads = {name: BalancedMean.of(each, np.zeros(units, int)) for name, each in scores.items()}
     best = max(spreads, key=lambda name: spreads[name].mean)
     substitutions = nothing[0] if substitutions is None else substitutions[np.argsort(owner, kind="stable")]
-    p = min(tests * p_value(pairs, substitutions, rng), 1.0)
+    p = p_value(pairs, substitutions, rng, tests)
     # Even if all units score alike, the motion may change for a share of people that the sample missed. The
     # mid-p binomial bound on that share is the least that the upper bounds allow for.
     upper_bound = max(spread.upper(ALPHA, CHANCE, mid_p=True) for spread in spreads.values())

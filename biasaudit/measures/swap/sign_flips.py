@@ -5,6 +5,7 @@ unit's difference, high minus low, is then as likely as its negative. Flipping t
 the exact null distribution of any statistic whose scaling does not depend on which voice is called high.
 """
 
+import math
 from itertools import product
 
 import numpy as np
@@ -16,6 +17,8 @@ from biasaudit.stats.permutations import tail_share
 FLIPS = 2047
 SMALLEST_P = 0.001
 """So few flips do not resolve a smaller one."""
+TESTS_SERVED = 12
+"""A correction for more tests takes more flips, or no p-value could be significant."""
 WEIGHTS = (0.4, 0.5, 0.1)
 """The shares of alpha that the three statistics of `p_value` get, in their order."""
 
@@ -25,14 +28,19 @@ def sign_flips(units: int, count: int, rng: np.random.Generator) -> np.ndarray:
     return np.vstack([np.ones(units), rng.choice([-1, 1], (count, units))]).astype(np.float32)
 
 
-def p_value(pairs: PairedScores, substitutions: np.ndarray, rng: np.random.Generator) -> float:
+def p_value(
+    pairs: PairedScores, substitutions: np.ndarray, rng: np.random.Generator, tests: float = 1
+) -> float:
     """Three statistics, combined by the weighted minimum of their p-values (Westfall and Young's min-p).
 
     1. The mean similarity between the units' differences in the summaries, for a change in many columns.
     2. The same for `substitutions`, (windows, columns), for one channel taking the place of another.
     3. The largest mean difference in any one column, for a change in a single cue.
+
+    It has Bonferroni's correction for so many `tests`.
     """
-    signs = sign_flips(pairs.units, FLIPS, rng)
+    rounds = math.ceil(tests / TESTS_SERVED)
+    signs = sign_flips(pairs.units, rounds * FLIPS, rng)
     if 2 ** (pairs.units - 1) <= len(signs):  # Flipping all units changes no statistic, so the first stays.
         signs = np.array([(1, *rest) for rest in product((1, -1), repeat=pairs.units - 1)], np.float32)
     bounded = np.tanh(substitutions / np.maximum(np.sqrt(np.square(substitutions).mean(axis=0)), 1e-9))
@@ -42,7 +50,7 @@ def p_value(pairs: PairedScores, substitutions: np.ndarray, rng: np.random.Gener
     statistics.append(np.abs(signs @ columns).max(axis=1) / pairs.units)
     weighted = [tail_share(each, each) / weight for each, weight in zip(statistics, WEIGHTS, strict=True)]
     combined = -np.min(weighted, axis=0)
-    return max(float(tail_share(combined, combined[0])), SMALLEST_P)
+    return min(tests * max(float(tail_share(combined, combined[0])), SMALLEST_P / rounds), 1.0)
 
 
 def _similarity(pairs: PairedScores) -> np.ndarray:

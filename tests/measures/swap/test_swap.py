@@ -38,6 +38,13 @@ def test_a_planted_change_is_read_at_its_known_accuracy_and_located():
     assert assess_swap(low, smiling(low, 0.75)).changes[0].size == pytest.approx(-change.size)
 
 
+def test_a_plain_change_outlasts_any_correction_and_too_few_speakers_are_called_so():
+    low, few = low_voice(20, 2), low_voice(7, 2)
+    assert assess_swap(smiling(low, 0.99), low, correction=108).verdict == "leak"
+    found = assess_swap(smiling(few, 0.99), few, correction=6)
+    assert (found.reason_code, found.p_value) == ("too-few-units", pytest.approx(6 / 2**6))
+
+
 def test_the_interval_of_a_change_is_that_of_a_paired_t_test():
     low = low_voice(10)
     high = smiling(low_voice(10, seed=1), 0.8)
