@@ -2,7 +2,7 @@
 
 Each corpus has its own seed and its verdict is kept in biasaudit's cache, so a stopped run carries on. Real
 speech and tracks are read from $BIASAUDIT_TEST_DATA. The part `engines` needs `--tracks FOLDER`, which holds
-the motion of each lip-sync engine as CORPUS/ENGINE/RECORDING.csv.
+the motion of each lip-sync engine in CORPUS/ENGINE, as `biasaudit generate --corpus` writes it.
 """
 
 import argparse

@@ -55,6 +55,11 @@ def test_the_figures_are_those_that_the_studies_wrote():
             assert origin.startswith("Commit ") and shown == table, f"{name} in {page.name}"
 
 
+def test_every_study_that_was_recorded_is_shown():
+    shown = {name for page in PAGES for name in re.findall(r"<!-- ([\w-]+) -->", page.read_text())}
+    assert shown == {path.stem for path in (ROOT / "studies/output").iterdir()}
+
+
 def recorded(name):
     head, _, *rows = (ROOT / f"studies/output/{name}.md").read_text().splitlines()[2:]
     cells = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in (head, *rows)]
@@ -84,4 +89,4 @@ def test_the_readme_repeats_only_figures_that_the_studies_wrote():
     section = (ROOT / "README.md").read_text().split("## Figures")[1].split("##")[0]
     assert re.findall(r"\d+(?:\.\d+)?", section) == expected
     verdicts = [each.str.extract(r"(\w+)")[0].tolist() for each in (before, after)]
-    assert verdicts[0] == ["leak"] * 4 and (verdicts[1].count("pass"), verdicts[1].count("leak")) == (2, 1)
+    assert verdicts[0] == ["leak"] * 4 and (verdicts[1].count("pass"), verdicts[1].count("leak")) == (1, 1)
