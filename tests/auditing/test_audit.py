@@ -41,7 +41,7 @@ def small_swap():
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory):
-    return biasaudit.simulate(tmp_path_factory.mktemp("corpus"), speakers=16, clips=2, seconds=7.6, size=4)
+    return biasaudit.simulate(tmp_path_factory.mktemp("corpus"), speakers=16, clips=2, seconds=4, size=4)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import pytest
 
 import biasaudit
 from biasaudit.auditing.baseline import compare
+from biasaudit.auditing.identities import SECONDS_IF_NOISY
 from biasaudit.core.errors import InputError
 from biasaudit.generators.loader import load
 from biasaudit.report.conclusion import conclusion
@@ -47,6 +48,12 @@ def manifest(tmp_path_factory):
     return biasaudit.simulate(
         tmp_path_factory.mktemp("voices"), speakers=16, clips=1, seconds=4, tracks=False
     )
+
+
+@pytest.fixture(autouse=True)
+def one_round(monkeypatch):
+    """A second round takes 800 runs, and few of these tests are about it."""
+    monkeypatch.setattr("biasaudit.auditing.identities.SECONDS_IF_NOISY", 1)
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +96,8 @@ def test_a_generator_that_ignores_its_identity_passes_and_never_learns_the_label
     assert 8 * 12 <= seen.total() - corpus - swap <= 2 * swap
 
 
-def test_a_random_generator_that_ignores_its_identity_passes_after_a_second_round(audit):
+def test_a_random_generator_that_ignores_its_identity_passes_after_a_second_round(audit, monkeypatch):
+    monkeypatch.setattr("biasaudit.auditing.identities.SECONDS_IF_NOISY", SECONDS_IF_NOISY)
     unseeded = np.random.default_rng(0)
     runs = Counter()
     found = audit(smiling(lambda name, _: runs.update([name]) or unseeded.normal(0, 0.05))).sources[0]

@@ -34,7 +34,7 @@ def voices(tmp_path_factory):
 @pytest.fixture(scope="module")
 def few_voices(tmp_path_factory):
     """Enough to show a leak, though not for a pass."""
-    return biasaudit.simulate(tmp_path_factory.mktemp("few"), speakers=24, clips=2, seconds=5, tracks=False)
+    return biasaudit.simulate(tmp_path_factory.mktemp("few"), speakers=24, clips=1, seconds=7, tracks=False)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from biasaudit.generators.training.step import Trainer
 # Each run is a fork that kills itself at one moment. The next one goes on in the same folder.
 KILLED_RUNS = """
 import os, signal, sys
+import torch._dynamo  # The optimizer imports it, which each fork would do again.
 from biasaudit.cli import main
 from biasaudit.generators.training import loop, run, step
 
