@@ -36,7 +36,7 @@ def test_the_small_size_has_the_same_layers():
     with torch.device("meta"):
         paper, small = (UNet(81, make_recipe("facegen", size)) for size in ("paper", "small"))
     assert list(paper.state_dict()) == list(small.state_dict())
-    assert millions(small) < 1
+    assert round(millions(UNet(769, make_recipe("facegen", "small"))), 2) == 0.26  # As the docs say.
 
 
 def test_noise_is_a_straight_line_and_reaches_the_output():
