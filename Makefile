@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A third worker uses two cores while others wait for a program, a browser or the disk.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: report test lint install
+.PHONY: report test test-slow lint install
 
 report: install
 	$(BIN)/biasaudit report --generator fairgendergen --neutralize --out biasaudit-report
 
-# A third worker uses two cores while others wait for a program, a browser or the disk.
 test: install
 	$(BIN)/python -m compileall -q biasaudit
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
 
 lint: install
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ PAGES = sorted(
 )
 
 
+@pytest.mark.slow
 def test_the_walkthrough_leads_from_wav_files_to_a_remedy_and_a_paragraph(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")

@@ -74,6 +74,7 @@ def test_the_smiler_hears_the_pitch(hertz):
     assert pitch(Speech(clip.waveform, clip.speaking, None, None)) == pytest.approx(hertz, rel=0.05)
 
 
+@pytest.mark.slow
 def test_the_torch_generator_passes_and_its_fingerprint_follows_its_weights(script):
     spec = f"{EXAMPLES}/torch_generator.py:TorchGenerator"
     script("torch_generator.py")
@@ -91,6 +92,7 @@ def test_the_pouter_is_heard_on_its_own_blendshapes():
     assert high.values[0, 1] - low.values[0, 1] == pytest.approx(0.6, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_python_audit_finds_the_smile_and_saves_a_report(script, manifest):
     printed = script("audit_from_python.py", manifest)
     assert re.search(r"smiler +leak", printed) and "Clearest difference: women smile more (AU12)" in printed

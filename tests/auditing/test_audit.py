@@ -146,6 +146,7 @@ def test_the_result_has_frames_and_a_notebook_view(trained):
     assert trained._repr_html_().startswith("<iframe")
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_numbers_in_another_process_with_an_empty_cache(
     trained, manifest, tmp_path, monkeypatch
 ):
@@ -160,6 +161,7 @@ def test_the_same_seed_gives_the_same_numbers_in_another_process_with_an_empty_c
     assert json.loads((tmp_path / "audit.json").read_text()) == json.loads(trained.model_dump_json())
 
 
+@pytest.mark.slow
 def test_every_figure_of_a_whole_report_draws_offline(manifest, tmp_path, cli, open_report):
     from tests.studies.simulated import write_study
 
@@ -241,6 +243,7 @@ def test_spellings_missing_labels_small_groups_and_other_columns_are_reported():
     assert (controlled.verdict, "strata" in controlled.leakage.reason) == ("inconclusive", True)
 
 
+@pytest.mark.slow
 def test_the_older_men_of_the_real_voices_are_reported(real_voices, monkeypatch):
     monkeypatch.setattr("biasaudit.corpus.swapped.SECONDS", (20, 20))
     result = biasaudit.audit(real_voices, "static", only="leakage")
@@ -319,6 +322,7 @@ def test_a_manifest_and_ratings_may_be_dataframes(manifest, monkeypatch):
     assert result.study.analyses[0].conditions == ("A", "B")
 
 
+@pytest.mark.slow
 def test_what_is_prepared_during_training_is_all_the_speech_that_the_audit_encodes(
     manifest, tmp_path, monkeypatch
 ):

@@ -60,6 +60,7 @@ def test_smiling_more_for_high_voices_is_a_leak_with_au12_first(report, few_voic
     assert source["effects"][0]["higher"] == "female"
 
 
+@pytest.mark.slow
 def test_following_loudness_alone_passes_the_gate(report, voices):
     status, [source], blocking = report(LOUDNESS, corpus=voices)
     assert (status, source["verdict"], blocking) == (0, "pass", set())

@@ -106,6 +106,7 @@ def test_a_reaction_at_either_end_of_the_range_of_voices_does_not_pass(wavs):
     assert verdicts[0] == "leak" and "pass" not in verdicts
 
 
+@pytest.mark.slow
 def test_a_generator_that_hears_only_loudness_and_its_peak_passes_on_real_voices(real_data):
     rows = pd.read_csv(real_data / "librispeech/manifest.csv").head(12)[["recording", "speaker", "audio"]]
     rows["audio"] = [str(real_data / "librispeech" / each) for each in rows["audio"]]
@@ -119,6 +120,7 @@ def test_takes_in_a_flat_folder_are_not_called_speakers(wavs, tmp_path):
     assert f"{SPEAKERS} speakers" not in methods and "files, each taken for a different person" in methods
 
 
+@pytest.mark.slow
 def test_a_reaction_that_begins_after_20_seconds_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr("biasaudit.corpus.swapped.ENOUGH_PAIRS", 6)
     manifest = biasaudit.simulate(tmp_path, speakers=6, clips=1, seconds=30, tracks=False)

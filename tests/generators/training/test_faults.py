@@ -103,6 +103,7 @@ def contents(folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.slow
 def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(cli, manifest, fair, tmp_path):
     threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
     script = [sys.executable, "-c", KILLED_RUNS, *command(manifest, tmp_path)]
@@ -176,6 +177,7 @@ def test_two_runs_cannot_share_a_folder(corpus, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it names the loopback interface")
+@pytest.mark.slow
 def test_two_processes_keep_equal_weights_and_one_of_them_saves(manifest, tmp_path):
     (script := tmp_path / "script.py").write_text(TWO_PROCESSES)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]

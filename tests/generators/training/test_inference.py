@@ -54,6 +54,7 @@ def test_features_of_another_speech_model_are_refused(fair):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak memory as Linux counts it")
+@pytest.mark.slow
 def test_an_hour_is_generated_in_little_memory(fair):
     script = f"""
 import numpy as np

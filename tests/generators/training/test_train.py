@@ -212,6 +212,7 @@ def test_a_newer_or_damaged_model_is_refused(fair, tmp_path, name, content, mess
         load_model(folder)
 
 
+@pytest.mark.slow
 def test_training_needs_none_of_the_libraries_that_gpu_hosts_lack(tmp_path):
     script = f"""
 import sys

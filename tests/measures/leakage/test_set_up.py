@@ -115,6 +115,7 @@ def test_a_generator_that_is_read_better_than_the_set_up_is_a_leak(rng, corpus):
     assert judge(recordings(rng, 60, **corpus), rng, generated=True).verdict != "leak"
 
 
+@pytest.mark.slow
 def test_real_women_who_speak_a_little_more_do_not_excuse_a_wider_mouth(real_data, rng):
     corpus = read_manifest(real_data / "librispeech" / "manifest.csv")
     labels, layout = corpus.labels().group, OPENFACE.select(["AU25_r", "AU26_r"])

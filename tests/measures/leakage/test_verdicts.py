@@ -176,6 +176,7 @@ def test_a_learner_never_sees_the_speakers_that_it_scores_and_can_show_a_leak(rn
     assert (found.verdict, found.best_probe, found.balanced_accuracy) == ("leak", "oracle", 1)
 
 
+@pytest.mark.slow
 def test_real_speakers_with_shuffled_genders_rarely_leak(real_data, rng):
     windows, labels = ravdess()
     assert judge(for_women((windows, labels), "AU12_r", 3), rng).verdict == "leak"
