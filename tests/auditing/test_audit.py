@@ -148,9 +148,8 @@ def test_the_result_has_frames_and_a_notebook_view(trained):
 
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_numbers_in_another_process_with_an_empty_cache(
-    trained, manifest, tmp_path, monkeypatch
+    trained, manifest, tmp_path, own_cache
 ):
-    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
     arguments = (
         f"report --generator fairgendergen --generator static --epochs 1 --only {','.join(ALL_BUT_UMAP)}"
     )

@@ -95,10 +95,9 @@ def test_the_player_shows_a_face_a_figure_and_traces(result, open_report):
     )
 
 
-def test_a_source_is_warped_against_the_recordings_once(tmp_path, monkeypatch):
+def test_a_source_is_warped_against_the_recordings_once(tmp_path, monkeypatch, own_cache):
     calls, measure = [], paired._measure
     monkeypatch.setattr(paired, "_measure", lambda *given: calls.append(1) or measure(*given))
-    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
     corpus = read_manifest(
         biasaudit.simulate(tmp_path / "corpus", speakers=4, clips=1, seconds=2, audio=False)
     )

@@ -38,7 +38,6 @@ smiler.trained_on = ["elsewhere"]
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    """The voices of the walkthrough, so that the cache has their conversions for both."""
     folder = tmp_path_factory.mktemp("voices")
     return biasaudit.read_manifest(biasaudit.simulate(folder, speakers=24, clips=1, seconds=7, tracks=False))
 

@@ -8,9 +8,8 @@ import numpy as np
 from biasaudit.corpus.manifest import read_manifest
 
 
-def test_no_two_threads_parse_a_header_at_once(tmp_path, monkeypatch):
+def test_no_two_threads_parse_a_header_at_once(tmp_path, monkeypatch, own_cache):
     """Python 3.11.7 raises a SystemError if they do, but too rarely for a test to wait for it."""
-    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
     rng, rows = np.random.default_rng(0), ["recording,speaker,gender,behavior"]
     for number in range(8):
         np.savez(tmp_path / f"{number}.npz", expression=rng.normal(size=(50, 10)), fps=25)

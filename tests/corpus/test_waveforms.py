@@ -11,8 +11,7 @@ from biasaudit.speech.audio import read_audio
 
 
 @pytest.fixture(autouse=True)
-def fresh(tmp_path, monkeypatch):
-    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path / "cache"))
+def fresh(monkeypatch, own_cache):
     monkeypatch.setattr(waveforms, "_kept", {})
 
 

@@ -167,8 +167,7 @@ def talker(speech):
 talker.layout, talker.fps = "mesh", 30
 
 
-def test_the_mouth_is_found_and_no_mesh_is_cached(voices, tmp_path, monkeypatch):
-    monkeypatch.setenv("BIASAUDIT_CACHE", str(tmp_path))
+def test_the_mouth_is_found_and_no_mesh_is_cached(voices, own_cache):
     output = run(load(talker), voices, voices.recordings)
     assert output.layout.mouth == ("mouth_opening",)
     assert np.linalg.norm(face(SMALL)[output.layout.places["mouth_opening"].argmax()] - MOUTH) < 0.015
