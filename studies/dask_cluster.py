@@ -57,6 +57,7 @@ def main() -> None:
                 rows.append([name, len(done - before), "yes" if own == spread else "no"])
                 before = done
     record("dask_cluster", table(["48 simulated recordings", "Workers that took part", "Same result"], rows))
+    raise SystemExit(not all(workers and same == "yes" for _, workers, same in rows))
 
 
 if __name__ == "__main__":
